@@ -1,0 +1,1 @@
+"""The wrist-intention command, one module a verb."""

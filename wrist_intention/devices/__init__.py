@@ -1,0 +1,1 @@
+"""IMU protocols and camera capture."""

@@ -1,0 +1,1 @@
+"""Networks, training, teaching and export. The only package that imports torch."""

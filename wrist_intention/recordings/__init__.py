@@ -1,0 +1,1 @@
+"""Bags, CSV files and labels."""
