@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.16)
+project(wrist_intention)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES std_msgs)
+
+# rosidl has made the Python package and its __init__.py, so the source is added to that package.
+set(package_dir ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+file(GLOB entries RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_NAME}/*)
+list(FILTER entries EXCLUDE REGEX "/(__init__.py|__pycache__)$")
+foreach(entry ${entries})
+  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/${entry})
+    install(DIRECTORY ${entry} DESTINATION ${package_dir} PATTERN "*.pyc" EXCLUDE)
+  else()
+    install(FILES ${entry} DESTINATION ${package_dir})
+  endif()
+endforeach()
+install(DIRECTORY config launch requirements DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
+
+function(add_program name module destination)
+  configure_file(scripts/program.in programs/${name} @ONLY)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/programs/${name} DESTINATION ${destination})
+endfunction()
+foreach(node imu camera player motion_features trigger_policy object_features anticipation)
+  add_program(${node} nodes.__main__ lib/${PROJECT_NAME})
+endforeach()
+add_program(wrist-intention cli.main bin)
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(tests test TIMEOUT 1800 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

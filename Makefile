@@ -1,0 +1,16 @@
+.PHONY: demo test lint clean
+
+demo:
+	@scripts/ros-env scripts/demo
+
+test: lint
+	scripts/ros-env pytest
+
+lint:
+	scripts/ros-env ruff check .
+	scripts/ros-env ruff format --check .
+	scripts/ros-env mypy
+	scripts/ros-env lint-imports
+
+clean:
+	rm -rf .ros-env

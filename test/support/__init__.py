@@ -1,0 +1,1 @@
+"""Helpers for the tests and the benchmarks of the live graph."""

@@ -1,0 +1,40 @@
+"""What outlives a node's process, for as long as the launch that started it runs."""
+
+import os
+from pathlib import Path
+
+VARIABLE = "WRIST_INTENTION_SESSION"
+"""Names a folder that `run` or the launch file made, and removes at its end. A node started by hand has none."""
+FATAL = 2
+"""The exit status of a node that it is no use starting again."""
+
+
+def folder() -> Path | None:
+    return Path(os.environ[VARIABLE]) if VARIABLE in os.environ else None
+
+
+def is_over() -> bool:
+    path = folder()
+    return path is not None and not path.exists()
+
+
+def remember(key: str, text: str) -> None:
+    if (path := folder()) and path.exists():
+        partial = path / f"{key}.partial"
+        partial.write_text(text, "utf-8")
+        partial.replace(path / key)
+
+
+def recall(key: str) -> str:
+    path = folder()
+    return (path / key).read_text("utf-8") if path and (path / key).exists() else ""
+
+
+def is_first(key: str) -> bool:
+    """True for only the first of the launch's nodes that asks."""
+    try:
+        if path := folder():
+            (path / key).touch(exist_ok=False)
+    except OSError:
+        return False
+    return True
