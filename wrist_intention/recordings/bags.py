@@ -10,7 +10,7 @@ import yaml
 from wrist_intention.errors import UserError
 from wrist_intention.recordings import mcap, ros1, sqlite
 from wrist_intention.recordings.chunks import DAMAGE, Channel, Storage, decompress, open_unpacked
-from wrist_intention.recordings.sources import Reading, Vector, listed, note, printable
+from wrist_intention.recordings.sources import Reading, Unreadable, Vector, listed, note, printable
 from wrist_intention.streaming import messages
 from wrist_intention.streaming.messages import COMPRESSED_IMAGE, IMAGE, IMU
 from wrist_intention.streaming.samples import Picture
@@ -40,7 +40,7 @@ class Bag:
         storages = [storage for file in self.files if (storage := self._open(file))]
         self._storages = [storage for storage in storages if storage.used]
         if not storages or (self.problems and not self._storages):
-            raise UserError(f"{path} cannot be read. {self.problems[-1]}")
+            raise Unreadable(f"{path} cannot be read. {self.problems[-1]}")
         self.span: tuple[int, int] | None = (
             min((storage.first for storage in self._storages), default=0),
             max((storage.last for storage in self._storages), default=0),
@@ -95,10 +95,10 @@ class Bag:
         if not names:
             names = sorted((name for name in present if name.rpartition(".zst")[0] not in present), key=_natural)
             if len({re.sub(r"(_[\d-]{19})?(_\d+)?\..*", "", name) for name in names}) > 1:
-                raise UserError(f"{folder} holds several recordings ({listed(names, 3)}): give one of them.")
+                raise Unreadable(f"{folder} holds several recordings ({listed(names, 3)}): give one of them.")
         if not names:
             cure = self.problems[-1] if missing else "Give a bag's own folder, or a .mcap, .db3, .bag or CSV file."
-            raise UserError(f"{folder} holds no bag file. {cure}")
+            raise Unreadable(f"{folder} holds no bag file. {cure}")
         return [folder / name for name in names]
 
     def _read_metadata(self, path: Path) -> list[str]:

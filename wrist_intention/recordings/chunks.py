@@ -11,9 +11,10 @@ from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from operator import itemgetter
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import lz4.frame
 import numpy as np
@@ -140,14 +141,18 @@ class ChunkedStorage(Storage):
 
 def open_unpacked(path: Path) -> IO[bytes]:
     """Open a file, through zstd if rosbag2 compressed it whole."""
-    file: Any = zstd.open(path) if path.suffix in (".zstd", ".zst") else path.open("rb")
-    return file  # type: ignore[no-any-return, unused-ignore]
+    return cast(IO[bytes], zstd.open(path) if path.suffix in (".zstd", ".zst") else path.open("rb"))
 
 
 def read_up_to(file: IO[bytes], size: int) -> bytes:
     if size > MAX_CHUNK_BYTES:
         raise ValueError("a record is larger than the limit")
-    return file.read(size)
+    parts = []
+    with suppress(EOFError):  # zstd raises it for a file that is cut, and would drop what it has unpacked
+        while size and (part := cast(io.BufferedReader, file).read1(size)):
+            parts.append(part)
+            size -= len(part)
+    return b"".join(parts)
 
 
 def decompress(data: bytes, compression: str, size: int = MAX_CHUNK_BYTES) -> bytes:

@@ -15,13 +15,15 @@ from wrist_intention.streaming.samples import GRAVITY, HANDS
 Rows = Sequence[Sequence[str]]
 Places = tuple[int, int, int]
 
+MAX_DEVICES = 16
+
 _BRACKETED = re.compile(r"[(\[](.*)[)\]]")
-_TRAILING = re.compile(r"(?:[ _/]|\bin )(m/s\S*|m_s\^?2|[a-z]+2?)$")
-_ACCELERATION = re.compile(r"acc|acel|accél|beschleunigung|versnelling|加速度|ускорение|g ?force|\b(a|gf|xl)\b")
+_TRAILING = re.compile(r"(?: in |[ _/])(m/s\S*|m_s\^?2|[a-z]+2?)$")
+_ACCELERATION = re.compile(r"acc|acel|accél|beschleunigung|versnelling|加速度|ускорение|g ?force|\b(a|g ?f|xl)\b")
 _OTHER = re.compile(r"angular|gyr|mag(?!nitude)|bias|offset|covariance|variance|accuracy|std")
 _NEUTRAL = {"axis", "value", "values", "raw", "data", "wrist", "hand", "imu", "sensor", "right", "left", "r", "l"}
 _TIME = re.compile(r"time|stamp|epoc|elapsed|date|zeit|temps|tiempo|tempo\b|tijd|时间|時間|время|\b(t|ts|utc)\b")
-_DEVICE = re.compile(r"(device|sensor|imu)( (name|id|type))?|hand|side|wrist|address|mac|type|设备名称")
+_DEVICE = re.compile(r"(device|sensor|imu)( (name|id|type))?|hand|side|wrist|address|mac|设备名称")
 
 
 class Triple(NamedTuple):
@@ -38,6 +40,7 @@ class Triple(NamedTuple):
 
 def split_unit(title: str) -> tuple[str, str]:
     """Split "Acc X (m/s^2)" or "acc_x_g" into a name and a unit."""
+    title = title[:200]
     if match := _BRACKETED.search(title):
         unit = plain(match[1])
         if unit not in ("x", "y", "z"):
@@ -53,7 +56,7 @@ def find_triples(titles: Sequence[str]) -> list[Triple]:
     places = {name.lower(): place for place, name in reversed(list(enumerate(names)))}
     triples = []
     for place, name in enumerate(names):
-        for match in re.finditer("[xX]", name[:200]):
+        for match in re.finditer("[xX]", name):
             before, after = name[: match.start()], name[match.end() :]
             x, y, z = (places.get(f"{before}{axis}{after}".lower()) for axis in "xyz")
             if x == place and y is not None and z is not None:
@@ -75,10 +78,13 @@ def find_accelerometers(titles: Sequence[str], rows: Rows, mark: str, scale: flo
             found.append(_with_gravity(triple, own[0], rows, mark, bool(scale or stated)) if own else triple)
     if not found:
         raise _no_acceleration(titles, triples)
-    if len(found) > 1 and not any(hand_of(triple.name) for triple in found):
-        whole = [t for t in found if t.gravity or not gravity_fault(_norm(rows, t.places, mark, t.scale))]
-        found = [triple for triple in whole if not triple.gravity] or whole or found
-    return [triple._replace(name=triple.name or "acceleration") for triple in found]
+    best: list[Triple] = []
+    for hand in (*HANDS, None):
+        rivals = whole = [triple for triple in found if hand_of(triple.name) == hand]
+        if len(rivals) > 1:
+            whole = [t for t in rivals if t.gravity or not gravity_fault(_norm(rows, t.places, mark, t.scale), t.name)]
+        best += [triple for triple in whole if not triple.gravity] or whole or rivals
+    return [triple._replace(name="acceleration") if triple.name in ("", "a", "axis") else triple for triple in best]
 
 
 def find_time(titles: Sequence[str], rows: Rows) -> int | None:
@@ -100,14 +106,14 @@ def time_unit(title: str) -> int | None:
     return TIMES.get(unit) or (TIMES[named[0]] if named else None)
 
 
-def find_device(titles: Sequence[str], rows: Rows) -> int | None:
-    """Return the column that tells apart the rows of several sensors in one file."""
+def find_devices(titles: Sequence[str], rows: Rows) -> tuple[int | None, list[str]]:
+    """Return the column that tells apart the rows of several sensors in one file, and the accelerometers in it."""
     for place, title in enumerate(titles):
         if _DEVICE.fullmatch(" ".join(words(title))):
-            cells = [row[place] for row in rows if place < len(row)]
-            if 1 < len(set(cells)) <= 16 or {hand_of(cell) for cell in cells} == {"left"}:
-                return place
-    return None
+            names = dict.fromkeys(row[place].strip() for row in rows if place < len(row) and row[place].strip())
+            if 0 < len(names) <= MAX_DEVICES:
+                return place, [name for name in names if "acc" in name.lower()] or list(names)
+    return None, []
 
 
 def given_columns(columns: str, titles: Sequence[str], scale: float | None) -> tuple[int | None, list[Triple]]:
@@ -153,7 +159,8 @@ def _with_gravity(triple: Triple, gravity: Triple, rows: Rows, mark: str, stated
     pairs = [(_vector(row, triple.places, mark), _vector(row, gravity.places, mark)) for row in rows]
     without = median_norm((a[0] - g[0], a[1] - g[1], a[2] - g[2]) for a, g in pairs if a and g)
     apart = without is not None and without > (_norm(rows, triple.places, mark) or 0)
-    return triple._replace(gravity=gravity.places) if apart else triple
+    name = re.sub("(?i)free|user", "", triple.name).strip()
+    return triple._replace(name=f"{name} plus gravity", gravity=gravity.places) if apart else triple
 
 
 def _vector(row: Sequence[str], places: Places, mark: str) -> Vector | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -62,22 +63,29 @@ def read_labels(path: Path) -> list[Labelled]:
     mark = decimal_mark(times, "," if delimiter == ";" and not any("." in time for time in times) else ".")
     sure = mark == "," or any("." in time for time in times)
     found: dict[Path, tuple[str, dict[str, int], list[Episode]]] = {}
-    spellings: dict[str, str] = {}
+    spellings: dict[tuple[str, str], str] = {}
     for line, row in rows:
         try:
             recording = _locate(path.parent, row["recording"])
             _, wearers, episodes = found.setdefault(recording, (row["recording"], {}, []))
-            if row["wearer"] and wearers.setdefault(row["wearer"], line) and len(wearers) > 1:
+            wearer = spellings.setdefault(("wearer", _folded(row["wearer"])), row["wearer"])
+            if wearer and wearers.setdefault(wearer, line) and len(wearers) > 1:
                 raise UserError(f"its recording has another wearer on line {min(wearers.values())}: give it one.")
             if row["intention"] or row["start"] or row["end"]:
                 episode = _episode(row, line, mark, sure)
-                episodes.append(episode._replace(intention=spellings.setdefault(episode[2].casefold(), episode[2])))
+                intention = spellings.setdefault(("intention", _folded(episode.intention)), episode.intention)
+                episodes.append(episode._replace(intention=intention))
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from error
     return [
         Labelled(recording, name, next(iter(wearers), ""), _in_order(path, episodes))
         for recording, (name, wearers, episodes) in found.items()
     ]
+
+
+def _folded(name: str) -> str:
+    """Names that differ only in case, a full stop or the way that an accent is stored are one, spelt as the first."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _read_rows(path: Path) -> tuple[str, list[tuple[int, dict[str, str]]]]:
@@ -110,7 +118,7 @@ def _under_header(path: Path, text: str, delimiter: str) -> list[tuple[int, dict
         raise UserError(f"{path} lacks the column start or end: add both, in seconds. They may be empty.")
     rows = []
     for line, row in lines:
-        if any(row) and row != cells and not (row[0].startswith("#") and not any(row[1:])):
+        if any(row) and row != cells and not (row[0].startswith(("#", "```")) and not any(row[1:])):
             if any(row[len(titles) :]):
                 raise UserError(f"{path}, line {line}: it has more cells than the header: quote any {delimiter!r}.")
             rows.append((line, dict.fromkeys(COLUMNS, "") | dict(zip(titles, row, strict=False))))
@@ -140,7 +148,7 @@ def _check_name(name: str, limit: int = MAX_NAME) -> None:
 
 
 def _episode(row: dict[str, str], line: int, mark: str, sure: bool) -> Episode:
-    intention = re.sub(r"[ \xa0]+", " ", row["intention"])
+    intention = unicodedata.normalize("NFC", re.sub(r"[ \xa0]+", " ", row["intention"]))
     if not intention:
         raise UserError("it has times but no intention: name one, or remove the row, as unlabelled time is idle.")
     _check_name(intention)

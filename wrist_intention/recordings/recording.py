@@ -5,7 +5,7 @@ import hashlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import cast
@@ -15,7 +15,7 @@ from wrist_intention.recordings import ros1
 from wrist_intention.recordings.bags import METADATA, Bag, is_bag
 from wrist_intention.recordings.hands import assign, hand_of
 from wrist_intention.recordings.sheets import Sheet
-from wrist_intention.recordings.sources import Reading, Source, Topics, Vector, listed, note, printable
+from wrist_intention.recordings.sources import Reading, Source, Topics, Unreadable, Vector, listed, note, printable
 from wrist_intention.recordings.units import Units, gravity_fault, median_norm
 from wrist_intention.streaming.calibration import FILE_NAME, Calibration
 from wrist_intention.streaming.clocks import TOLERANCE_NS, Clocks
@@ -29,6 +29,8 @@ HEAD_NS = 3 * SECOND_NS
 HEAD_READINGS = 30_000
 """Clocks and units are judged on this much of a recording's beginning."""
 MAX_PENDING = 20_000
+MAX_STAMP_NS = 2**31 * SECOND_NS
+"""No message can hold a later stamp, so this one is damaged."""
 PROBE_BYTES = 2**16
 
 Event = Sample | Frame
@@ -37,21 +39,23 @@ _UNREAD = partial(ros1.decode_ros1, b"", False)
 
 def open_source(path: Path, topics: Topics) -> Source:
     if not path.exists():
-        raise UserError(f"{path} does not exist: give a bag or a CSV file.")
+        raise Unreadable(f"{path} does not exist: give a bag or a CSV file.")
     if not path.is_dir() and not path.is_file():
-        raise UserError(f"{path} is a pipe or a device: save it to a file first.")
+        raise Unreadable(f"{path} is a pipe or a device: save it to a file first.")
     units = Units.parse(topics.units)
     return Bag(path, units.acceleration or 1.0) if is_bag(path) else Sheet(path, topics.columns, units)
 
 
-def choose_sensors(source: Source, topics: Topics) -> tuple[dict[Hand, str], dict[Hand, str]]:
+def choose_sensors(
+    imu_names: list[str], camera_names: list[str], others: list[str], topics: Topics
+) -> tuple[dict[Hand, str], dict[Hand, str]]:
     """Return each hand's IMU and each hand's camera."""
-    imus = assign("imu", source.imus, {"right": topics.right_imu, "left": topics.left_imu})
+    imus = assign("imu", imu_names, {"right": topics.right_imu, "left": topics.left_imu})
     if not imus:
-        has = listed(source.imus + source.cameras + source.others) or "no topic"
+        has = listed(imu_names + camera_names + others) or "no topic"
         raise UserError(f"There is no sensor_msgs/Imu topic to read: record the wrists' IMUs. It has {has}.")
     given: dict[Hand, str] = {"right": topics.right_camera, "left": topics.left_camera}
-    return imus, assign("camera", source.cameras, given, next(iter(imus)))
+    return imus, assign("camera", camera_names, given, next(iter(imus)))
 
 
 class Recording:
@@ -59,13 +63,13 @@ class Recording:
 
     def __init__(self, path: Path, topics: Topics | None = None, calibration: Calibration | None = None) -> None:
         self.path, topics = Path(path), topics or Topics()
-        self._source = open_source(self.path, topics)
-        self.calibration = calibration or _own_calibration(self._source)
+        self._source = source = open_source(self.path, topics)
+        self.calibration = calibration or own_calibration(self._source)
         """The one given, or else the one in the bag's folder. The events have it applied."""
         self.problems = self._source.problems
         """Sentences for the user. Reading the events may add some."""
         try:
-            self._imus, self._cameras = choose_sensors(self._source, topics)
+            self._imus, self._cameras = choose_sensors(source.imus, source.cameras, source.others, topics)
             self.hands, self.cameras = tuple(self._imus), tuple(self._cameras)
             self._study_head()
         except UserError as error:
@@ -122,6 +126,8 @@ class Recording:
         for name, stamp, arrival, value in self._source.readings(hands):
             if stamped:
                 stamp = correct(name, stamp, arrival)
+                if abs(stamp) >= MAX_STAMP_NS:
+                    continue
             if isinstance(value, tuple):
                 sample = Sample(hands[name], stamp, value)
                 yield calibration.apply(sample) if calibration else sample
@@ -137,12 +143,8 @@ class Recording:
             raise UserError("No sample can be read: check the sensor's driver, and record again.")
         leader, stamp, arrival, _ = samples[0]
         led = [reading for reading in samples if reading[0] == leader]
-        stamped, arrived = led[-1][1] - stamp, led[-1][2] - arrival
-        self._real_time = not 0 < stamped < 2 * HEAD_NS or 0.75 < arrived / stamped < 1.5
-        """False for a bag that was written faster or slower than it happened."""
-        if len({reading[1] for reading in led}) > 100 and 0 < stamped * MAX_RATE_HZ * 1.05 < len(led) * SECOND_NS:
-            rate = len(led) * SECOND_NS / stamped
-            raise UserError(f"Its {rate:.0f} Hz is above the limit of {MAX_RATE_HZ}: check the unit of its times.")
+        self._real_time = _arrived_in_real_time(led)
+        _check_rate([reading[1] for reading in led])
         stamp = stamp or arrival
         self.start = stamp - (arrival - self._source.span[0] if self._source.span else 0)
         """The first message of any topic, in nanoseconds on the events' clock."""
@@ -182,7 +184,7 @@ class Recording:
         vectors: dict[str, list[Vector]] = {}
         for name, _, _, value in samples:
             vectors.setdefault(name, []).append(cast(Vector, value))
-        faults = {name: gravity_fault(median_norm(values)) for name, values in vectors.items()}
+        faults = {name: gravity_fault(median_norm(values), name) for name, values in vectors.items()}
         return [f"{printable(name)} {fault}." for name, fault in faults.items() if fault]
 
     def _note_clocks(self, clocks: Clocks) -> None:
@@ -190,7 +192,20 @@ class Recording:
             note(self.problems, f"{printable(name)}: {fault}.")
 
 
-def _own_calibration(source: Source) -> Calibration | None:
+def _arrived_in_real_time(readings: list[Reading]) -> bool:
+    """False for a bag that was written faster or slower than it happened, whose arrival times say nothing."""
+    steps = [(b[1] - a[1], b[2] - a[2]) for a, b in pairwise(readings) if 0 <= b[1] - a[1] < TOLERANCE_NS]
+    stamped, arrived = sum(step for step, _ in steps), sum(step for _, step in steps)
+    return stamped < TOLERANCE_NS or 0.75 < arrived / stamped < 1.5
+
+
+def _check_rate(stamps: list[int]) -> None:
+    rate = (len(stamps) - 1) * SECOND_NS / max(max(stamps) - min(stamps), 1)
+    if len(set(stamps)) > 50 and rate > MAX_RATE_HZ * 1.05:
+        raise UserError(f"Its {rate:.0f} Hz is above the limit of {MAX_RATE_HZ}: check the unit of its times.")
+
+
+def own_calibration(source: Source) -> Calibration | None:
     """`record` leaves it beside a bag's file, in a folder that is named as that file is."""
     file = source.files[0].resolve()
     own = (file.parent / METADATA).exists() or file.name.startswith(file.parent.name)

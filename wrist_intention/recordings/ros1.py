@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from typing import IO, Any
 
-from wrist_intention.errors import UserError
 from wrist_intention.recordings.chunks import MAX_CHUNK_BYTES, Channel, ChunkedStorage, Message, decompress, read_up_to
-from wrist_intention.recordings.sources import Vector
+from wrist_intention.recordings.sources import Unreadable, Vector
 from wrist_intention.streaming.messages import BEFORE_ACCELERATION, COMPRESSED_IMAGE, IMAGE, decode_cdr, malformed
 from wrist_intention.streaming.samples import SECOND_NS, Picture
 
@@ -74,7 +73,7 @@ class Ros1Bag(ChunkedStorage):
         file.seek(len(MAGIC))
         fields, padding = _read_header(file)
         if fields.get(b"encryptor", b"rosbag/NoEncryptor") not in (b"", b"rosbag/NoEncryptor"):
-            raise UserError(f"{self.path} is encrypted: run `rosbag decrypt` on it.")
+            raise Unreadable(f"{self.path} is encrypted: run `rosbag decrypt` on it.")
         file.seek(file.tell() + padding)
         return fields
 

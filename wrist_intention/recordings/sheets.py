@@ -10,7 +10,8 @@ from pathlib import Path
 from wrist_intention.errors import UserError
 from wrist_intention.recordings import columns
 from wrist_intention.recordings.columns import Triple
-from wrist_intention.recordings.sources import Reading, Vector, note
+from wrist_intention.recordings.hands import hand_of
+from wrist_intention.recordings.sources import Reading, Unreadable, Vector, listed, note
 from wrist_intention.recordings.tables import (
     DELIMITERS,
     MAX_LINE,
@@ -45,7 +46,7 @@ class Sheet:
         try:
             self._study(lines, given, units)
         except UserError as error:
-            raise UserError(f"{path}: {error}") from error
+            raise type(error)(f"{path}: {error}") from error
 
     def readings(self, names: Collection[str]) -> Iterator[Reading]:
         samples = self._samples(names)
@@ -71,24 +72,31 @@ class Sheet:
                 "It has no header: give the numbers of its columns of time,x,y,z and the unit, "
                 "as in --columns 1,2,3,4 --units g."
             )
-        self._device = columns.find_device(titles, rows) if len(triples) == 1 else None
-        self._sensors = {triple.name: triple for triple in triples}
-        if self._device is not None:
-            self._sensors = {row[self._device].strip(): triples[0] for row in rows if self._device < len(row)}
+        self._device, devices = columns.find_devices(titles, rows) if len(triples) == 1 else (None, [])
+        self._sensors = dict.fromkeys(devices, triples[0]) or {triple.name: triple for triple in triples}
+        for triple in triples:
+            self._check_numbers(triple, rows[:40])
         self.imus = list(self._sensors)
         self._study_time(time, rows, units, "".join(lines[: self._skipped]))
+
+    def _check_numbers(self, triple: Triple, rows: list[list[str]]) -> None:
+        """A few bad rows are left out, but an unknown way to write some numbers would leave a biased rest."""
+        cells = [row[place].strip() for row in rows for place in triple.places if place < len(row)]
+        odd = [cell for cell in cells if not is_number(cell) and any(map(str.isdigit, cell))]
+        if len(odd) > 3:
+            raise UserError(f"Some of its accelerations are not plain numbers ({listed(odd, 2)}): format them so.")
 
     def _study_time(self, time: int | None, rows: list[list[str]], units: Units, preamble: str) -> None:
         self._time, self._tick = None if units.rate_hz else time, 0
         if self._time is None:
             rates = {units.rate_hz} if units.rate_hz else {float(rate) for rate in RATE.findall(preamble)} - {0.0}
-            if len(rates) != 1 or self._device is not None:
+            if len(rates) != 1 or len(self.imus) > 1 + (self._device is None):
                 raise UserError("It has no column of times: name one with --columns, or give a rate: --units 50Hz.")
             rate = rates.pop()
             self._format = TimeFormat(lambda count: round(int(count) * SECOND_NS / rate), 0)
             return
         if self._device is not None:
-            rows = [row for row in rows if row[self._device : self._device + 1] == [rows[0][self._device]]]
+            rows = [row for row in rows if "".join(row[self._device : self._device + 1]).strip() == self.imus[0]]
         title = self._titles[self._time] or f"Column {self._time + 1}"
         cells = [row[self._time] for row in rows if self._time < len(row) and row[self._time].strip()] or [""]
         self._format = time_format(title, cells, units.time or columns.time_unit(title), self._mark)
@@ -109,8 +117,10 @@ class Sheet:
         rows = split_rows(islice(self._lines(), self._skipped, None), self._delimiter)
         for line, row in enumerate(rows, self._skipped + 1):
             try:
+                own = sensors if device is None else self._own(sensors, row[device].strip(), line)
+                if not own:
+                    continue
                 stamp = parse(str(count) if time is None else row[time])
-                own = sensors if device is None else [s for s in sensors if s[0] == row[device].strip()]
                 values = [(name, value) for name, triple in own if (value := self._acceleration(row, triple))]
                 if shift is None or previous is None:
                     shift, previous = ORIGIN_NS - stamp, stamp
@@ -127,6 +137,11 @@ class Sheet:
                 yield name, stamp + shift, stamp + shift, value
         if spoilt:
             note(self.problems, f"{spoilt} unreadable rows are left out, the first on line {first_spoilt}: mend them.")
+
+    def _own(self, sensors: list[tuple[str, Triple]], device: str, line: int) -> list[tuple[str, Triple]]:
+        if line > HEAD_LINES and hand_of(device) and device not in self._sensors:
+            note(self.problems, "The other hand's rows start too late to be found: sort the file by time.")
+        return [sensor for sensor in sensors if sensor[0] == device]
 
     def _step_back(self, back: int, period: int, line: int) -> int:
         """Return what to add to later times: a period if the column wrapped round."""
@@ -160,7 +175,7 @@ def _find_data(lines: Sequence[str]) -> tuple[str, int]:
     scores = {d: sum(map(_is_data, split_rows(last, d))) for d in DELIMITERS if any(d in line for line in last)}
     delimiter = max(scores, key=lambda d: scores[d], default=",")
     if not scores.get(delimiter):
-        raise UserError("It has no rows of numbers: give a bag, or a CSV file of time,x,y,z.")
+        raise Unreadable("It has no rows of numbers: give a bag, or a CSV file of time,x,y,z.")
     first = None
     for index, row in enumerate(split_rows(lines, delimiter)):
         if _is_data(row):

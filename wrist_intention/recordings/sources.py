@@ -6,11 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from wrist_intention.errors import UserError
 from wrist_intention.streaming.samples import Picture
 
 Vector = tuple[float, float, float]
 Reading = tuple[str, int, int, "Vector | partial[Picture]"]
 """The sensor's name, its own stamp, the time of arrival, and the acceleration in m/s² or what decodes the frame."""
+
+
+class Unreadable(UserError):
+    """The file is missing, empty or of no known format, so no option would help."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,6 @@ def listed(names: Collection[str], most: int = 12) -> str:
     return ", ".join(shown) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def printable(text: str) -> str:
+def printable(text: str, most: int = 120) -> str:
     """Keep text from a file short, and from acting on a terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text[:120])
+    return "".join(letter if letter.isprintable() else "?" for letter in text[:most])

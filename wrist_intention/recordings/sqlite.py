@@ -13,6 +13,8 @@ MAGIC = b"SQLite format 3\0"
 
 
 class Sqlite(Storage):
+    """A file that is cut is read in the order of its rows, as its index of times is incomplete."""
+
     def __init__(self, path: Path, problems: list[str]) -> None:
         super().__init__(path, problems)
         self._whole = True
@@ -22,6 +24,8 @@ class Sqlite(Storage):
                     self.channels[number] = Channel(*map(str, channel))
                 self._survey(database)
         except sqlite3.DatabaseError:
+            self._whole = False
+        if not self._whole:
             self.note_cut()
 
     def _survey(self, database: sqlite3.Connection) -> None:
@@ -60,7 +64,11 @@ class Sqlite(Storage):
         else:
             database = _open(self.path)
         with closing(database):
-            database.execute("PRAGMA writable_schema = ON")  # or SQLite refuses a file that is shorter than it says
+            try:
+                database.execute("SELECT count(*) FROM sqlite_master")
+            except sqlite3.DatabaseError:
+                self._whole = False
+                database.execute("PRAGMA writable_schema = ON")  # lets it read a file that is shorter than it says
             yield database
 
 

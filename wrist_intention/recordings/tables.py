@@ -2,9 +2,10 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
-from wrist_intention.errors import UserError
+from wrist_intention.recordings.sources import Unreadable
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
 MAX_LINE = 2**17
@@ -14,8 +15,8 @@ _GROUPED = {
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
 _PLAIN = {
-    ".": str.maketrans("−", "-", ",' \xa0\u202f’"),
-    ",": str.maketrans("−,", "-.", ".' \xa0\u202f’"),
+    ".": str.maketrans("−", "-", ",' ’"),
+    ",": str.maketrans("−,", "-.", ".' ’"),
 }
 
 
@@ -32,11 +33,11 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
 
 def check_text(name: object, head: str) -> None:
     if head.startswith("PK\3\4") or head.startswith("\ufffd\ufffd\x11"):
-        raise UserError(f"{name} is a workbook or a zip archive: unpack it, or save it as CSV UTF-8.")
+        raise Unreadable(f"{name} is a workbook or a zip archive: unpack it, or save it as CSV UTF-8.")
     if "\0" in head[:256]:
-        raise UserError(f"{name} is UTF-16, or is not text: save it as CSV UTF-8.")
+        raise Unreadable(f"{name} is UTF-16, or is not text: save it as CSV UTF-8.")
     if not head.strip():
-        raise UserError(f"{name} is empty: export it again.")
+        raise Unreadable(f"{name} is empty: export it again.")
 
 
 def decimal_mark(cells: Iterable[str], usual: str = ".") -> str:
@@ -48,7 +49,7 @@ def decimal_mark(cells: Iterable[str], usual: str = ".") -> str:
 
 def plain_number(cell: str, mark: str) -> str:
     """Rewrite 1.234,5 or 1,234.5 for `float`. A mark that groups no thousands is taken as a decimal one."""
-    other = "," if mark == "." else "."
+    cell, other = unicodedata.normalize("NFKC", cell), "," if mark == "." else "."
     if other in cell and not _GROUPED[mark].fullmatch(cell.strip()):
         mark = other
     return cell.translate(_PLAIN[mark])

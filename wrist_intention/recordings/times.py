@@ -17,8 +17,8 @@ from wrist_intention.streaming.samples import SECOND_NS
 DAY_NS = 86_400 * SECOND_NS
 
 _CLOCK = re.compile(
-    r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T_ ]+|.*?[T_ ])??"
-    r"(?:(?P<hour>\d\d?)[:.](?=\d\d?[:.]\d\d?(?:[.,:]\d|$)|\d\d?:))?(?P<minute>\d\d?)[:.](?P<second>\d\d?)"
+    r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T_ ]+|[\w/., -]{1,30}?[T_ ])??"
+    r"(?:(?P<hour>\d\d?)[:.])?(?P<minute>\d\d?)(?(hour)[:.]|:)(?P<second>\d\d?)"
     r"(?:(?P<mark>[.,:])(?P<fraction>\d+))?"
     r" ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.IGNORECASE,

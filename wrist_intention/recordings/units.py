@@ -28,6 +28,7 @@ TIMES = {
 }
 """In nanoseconds."""
 RATE = re.compile(r"(\d+(?:\.\d+)?) ?hz", re.IGNORECASE)
+_FREE = re.compile(r"(free|user) ?acc", re.IGNORECASE)
 
 
 class Units(NamedTuple):
@@ -63,16 +64,17 @@ def median_norm(vectors: Iterable[Vector]) -> float | None:
     return statistics.median(norms) if norms else None
 
 
-def gravity_fault(norm: float | None) -> str | None:
-    """Say what is wrong with an accelerometer of this median norm, and the cure."""
+def gravity_fault(norm: float | None, name: str = "") -> str | None:
+    """Say what is wrong with an accelerometer of this median norm and name, and the cure."""
     if norm is None:
         return "has no finite acceleration: check the sensor and its driver"
-    if GRAVITY / 2 <= norm <= 3 * GRAVITY:
+    free = bool(_FREE.search(name))
+    if GRAVITY / 2 <= norm <= 3 * GRAVITY and not free:
         return None
     reads = f"reads {norm:.2f} where gravity is 9.81 m/s²"
-    if 0.85 < norm < 1.25:
+    if 0.85 < norm < 1.25 and not free:
         return f"{reads}, so it is in g, or gravity is removed: if it is in g, give --units g or have it sent in m/s²"
-    if norm < GRAVITY:
+    if norm < GRAVITY or free:
         return f"{reads}, so gravity is removed: record the raw (total) acceleration, not the linear or free one"
     if 850 < norm < 1250:
         return f"{reads}, so it seems to be in mg: give --units mg, or have it sent in m/s²"

@@ -57,7 +57,7 @@ class Canvas:
         if relief:
             padded = np.pad(cover[..., 0], 1)
             dome = cv2.GaussianBlur(padded, (0, 0), relief * _UNIT, borderType=cv2.BORDER_CONSTANT)
-            light = (sum(np.gradient(dome)) * relief * _UNIT)[1:-1, 1:-1, None]
+            light = (np.sum(np.gradient(dome), axis=0) * relief * _UNIT)[1:-1, 1:-1, None]
             shade = 0.55 + 0.5 * dome[1:-1, 1:-1, None] + 0.35 * light
             paint[..., :3] = np.clip(paint[..., :3] * shade + 260 * np.maximum(light, 0) ** 2, 0, 255)
         self.pixels[area] += cover * (paint - self.pixels[area])

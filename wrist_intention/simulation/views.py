@@ -19,7 +19,9 @@ def view(thing: str | None, nearness: float = 1.0, sway: tuple[float, float] = (
         return scene.astype(np.uint8)
     small = _sprite(thing)
     middle = len(small) / 2
-    placing = cv2.getRotationMatrix2D((middle, middle), DRAWINGS[thing][1] + sway[0] / 3, 0.5 + 0.5 * nearness)
+    placing: np.ndarray = cv2.getRotationMatrix2D(
+        (middle, middle), DRAWINGS[thing][1] + sway[0] / 3, 0.5 + 0.5 * nearness
+    )
     placing[:, 2] += (WIDTH / 2 - middle + sway[0] / 2, HEIGHT / 2 - middle + sway[1] / 2)
     sprite = cv2.warpAffine(small, placing, (WIDTH, HEIGHT))
     shadow = cv2.blur(sprite[..., 3], (11, 11), anchor=(10, 10))

@@ -71,7 +71,8 @@ class Clocks:
         if stamp == 0 or sensor.stuck:
             corrected = arrival - (self.lag or 0)
         else:
-            if source != self._leader and sensor.compared is not self._reference:
+            repeated = sensor.ticks and stamp == sensor.stamp
+            if source != self._leader and sensor.compared is not self._reference and not repeated:
                 self._compare(source, sensor, stamp, arrival)
             corrected = stamp + sensor.offset
         if stamp or not sensor.ticks:
@@ -129,5 +130,5 @@ def spoken(nanoseconds: int) -> str:
     seconds = nanoseconds / SECOND_NS
     for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600)):
         if seconds >= 2 * length:
-            return f"{seconds / length:.0f} {unit}"
+            return f"{seconds // length:.0f} {unit}"
     return f"{seconds:.1f} s"

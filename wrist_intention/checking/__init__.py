@@ -1,0 +1,1 @@
+"""What `wrist-intention check` measures, on a recording or on the live graph."""
