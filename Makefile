@@ -1,7 +1,7 @@
 .PHONY: demo test lint clean
 
 demo:
-	@scripts/ros-env scripts/demo
+	@scripts/ros-env python scripts/demo.py
 
 test: lint
 	scripts/ros-env pytest

@@ -2,13 +2,13 @@
 
 uint64 epoch
 uint64 number
-int64 stamp         # nanoseconds of sensor time
+int64 stamp          # nanoseconds of sensor time
 string model_hash
+int64 taken          # when the step's last sample was sent, in nanoseconds of motion_features' computer's time
 
-int64 closed        # when motion_features closed the step, in nanoseconds of its computer's time
-int64 clock_lag     # that time less the sensor time, by which cameras with other clocks are corrected
-
-# Only while the player paces the graph:
-uint64 mark         # the newest Playback.mark that is dealt with once this message is; otherwise 0
-bool pulse          # this repeats the last step, to say that the graph is alive and to pass `mark` on
-int64[2] last_frame # Playback.last_frame
+# Set while the player paces the graph, which lifts the deadlines.
+bool replay
+uint64 mark          # the Playback.mark that is dealt with once this message is, or 0
+bool pulse           # no new step: this repeats the last one, to pass `mark` on and show that the graph is alive
+bool flowing         # Playback.flowing
+int64[2] last_frame  # Playback.last_frame

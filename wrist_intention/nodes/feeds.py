@@ -69,7 +69,7 @@ class Feed:
         """Say why the topic may be silent, and what to do."""
         if self._node.count_publishers(self.name):
             if self._reliable and self._has_best_effort_publisher():
-                return f"{self.name} is published best effort: set the parameter reliability to auto"
+                return f"{self.name} is published best effort: set the parameter reliability to best_effort"
             return f"{self.name} has a publisher, but nothing arrives: check the sensor, its driver and the network"
         kind = f"sensor_msgs/msg/{self._kind.__name__}"
         others = [
@@ -80,13 +80,16 @@ class Feed:
         cure = f"remap it to one of {', '.join(others[:5])}" if others else "start its driver"
         return f"nobody publishes {self.name}: {cure}"
 
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
     def _has_best_effort_publisher(self) -> bool:
         publishers = self._node.get_publishers_info_by_topic(self.name)
         return any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
 
     def _adapt(self) -> None:
         if self._node.count_publishers(self.name) and self._reliable == self._has_best_effort_publisher():
-            self._node.destroy_subscription(self._subscription)
+            self.close()
             self._subscribe(not self._reliable)
 
     def _subscribe(self, reliable: bool) -> None:

@@ -1,6 +1,7 @@
 """What outlives a node's process, for as long as the launch that started it runs."""
 
 import os
+import time
 from pathlib import Path
 
 VARIABLE = "WRIST_INTENTION_SESSION"
@@ -38,3 +39,8 @@ def is_first(key: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def unique_number() -> int:
+    """A start for epochs, ids and marks that lies above all that were counted from an earlier start."""
+    return time.time_ns() // 1000
