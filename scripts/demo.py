@@ -17,7 +17,7 @@ GRACE_S = 1.0
 
 
 def play(bag: Path) -> list[str]:
-    """Show what `run` prints, and return it. Nothing leaves this computer, or reaches a robot's usual domain."""
+    """Show what `run` prints, and return it. A domain and a namespace of its own keep it from any robot."""
     isolation = {"ROS_DOMAIN_ID": str(20 + os.getpid() % 40), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     command = [sys.executable, "-m", "wrist_intention", "run", "--bag", str(bag), "--namespace", f"demo_{os.getpid()}"]
     lines = []

@@ -8,7 +8,7 @@ import yaml
 
 from wrist_intention.errors import UserError
 from wrist_intention.recordings import mcap
-from wrist_intention.recordings.recording import Recording, Topics
+from wrist_intention.recordings.recording import Recording, Topics, fingerprint
 from wrist_intention.streaming.calibration import FILE_NAME, Calibration
 from wrist_intention.streaming.samples import GRAVITY, Frame, Sample
 
@@ -224,7 +224,7 @@ def test_the_calibration_in_a_bags_folder_is_applied(bags):
 def test_the_fingerprint_follows_the_content(bags, tmp_path):
     path = bags.write(bags.imu(seconds=1))
     copy, other = shutil.copytree(path, tmp_path / "copy"), bags.write(bags.imu(seconds=1, scale=1.01), name="other")
-    assert Recording(path).fingerprint == Recording(copy).fingerprint != Recording(other).fingerprint
+    assert Recording(path).fingerprint == fingerprint(copy) != Recording(other).fingerprint
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3", "ros1"])

@@ -139,9 +139,13 @@ class ChunkedStorage(Storage):
             return b""
 
 
+def is_packed(path: Path) -> bool:
+    return path.suffix in (".zstd", ".zst")
+
+
 def open_unpacked(path: Path) -> IO[bytes]:
     """Open a file, through zstd if rosbag2 compressed it whole."""
-    return cast(IO[bytes], zstd.open(path) if path.suffix in (".zstd", ".zst") else path.open("rb"))
+    return cast(IO[bytes], zstd.open(path) if is_packed(path) else path.open("rb"))
 
 
 def read_up_to(file: IO[bytes], size: int) -> bytes:

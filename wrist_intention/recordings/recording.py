@@ -23,7 +23,7 @@ from wrist_intention.streaming.messages import COMPRESSED_IMAGE, IMAGE, IMU, res
 from wrist_intention.streaming.samples import SECOND_NS, Frame, Hand, Picture, Sample
 from wrist_intention.streaming.windows import MAX_RATE_HZ
 
-__all__ = ["Recording", "Topics"]
+__all__ = ["Recording", "Topics", "fingerprint"]
 
 HEAD_NS = 3 * SECOND_NS
 HEAD_READINGS = 30_000
@@ -44,6 +44,24 @@ def open_source(path: Path, topics: Topics) -> Source:
         raise Unreadable(f"{path} is a pipe or a device: save it to a file first.")
     units = Units.parse(topics.units)
     return Bag(path, units.acceleration or 1.0) if is_bag(path) else Sheet(path, topics.columns, units)
+
+
+def fingerprint(path: Path) -> str:
+    """Return a recording's fingerprint, without the options that reading its sensors may need."""
+    return _digest(Bag(path).files if is_bag(path) else [path])
+
+
+def _digest(files: list[Path]) -> str:
+    """Name the content, wherever it lies: each file's size, and 64 KiB from each of nine places in it."""
+    digest = hashlib.sha256()
+    for path in files:
+        size = path.stat().st_size
+        digest.update(b"%d:" % size)
+        with path.open("rb") as file:
+            for offset in sorted({max(size - PROBE_BYTES, 0) * eighth // 8 for eighth in range(9)}):
+                file.seek(offset)
+                digest.update(file.read(PROBE_BYTES))
+    return digest.hexdigest()[:32]
 
 
 def choose_sensors(
@@ -87,16 +105,7 @@ class Recording:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Names the content, wherever it lies: each file's size, and 64 KiB from each of nine places in it."""
-        digest = hashlib.sha256()
-        for path in self._source.files:
-            size = path.stat().st_size
-            digest.update(b"%d:" % size)
-            with path.open("rb") as file:
-                for offset in sorted({max(size - PROBE_BYTES, 0) * eighth // 8 for eighth in range(9)}):
-                    file.seek(offset)
-                    digest.update(file.read(PROBE_BYTES))
-        return digest.hexdigest()[:32]
+        return _digest(self._source.files)
 
     def events(self, cameras: bool = True) -> Iterator[Event]:
         """Yield samples in m/s², calibrated, and undecoded frames, in the order of their stamps on one clock."""

@@ -1,15 +1,18 @@
 """rosbag2's SQLite files, whole or cut short."""
 
-import shutil
-import sqlite3
-import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from wrist_intention.recordings.chunks import Channel, Message, Storage, open_unpacked, zstd
+import apsw
+
+from wrist_intention.recordings.chunks import Channel, Message, Storage, is_packed, open_unpacked, read_up_to, zstd
+from wrist_intention.recordings.sources import Unreadable
 
 MAGIC = b"SQLite format 3\0"
+MAX_UNPACKED_BYTES = 2**30
+_DAMAGE = (apsw.Error, UnicodeDecodeError)
 
 
 class Sqlite(Storage):
@@ -23,56 +26,62 @@ class Sqlite(Storage):
                 for number, *channel in database.execute("SELECT id, name, type, serialization_format FROM topics"):
                     self.channels[number] = Channel(*map(str, channel))
                 self._survey(database)
-        except sqlite3.DatabaseError:
+        except _DAMAGE:
             self._whole = False
         if not self._whole:
             self.note_cut()
 
-    def _survey(self, database: sqlite3.Connection) -> None:
-        try:
-            rows = database.execute("SELECT topic_id, min(timestamp), max(timestamp) FROM messages GROUP BY 1")
-            self._count(iter(rows.fetchall()))
-        except sqlite3.DatabaseError:
-            self._whole = False
-            self._count(database.execute("SELECT topic_id, timestamp, timestamp FROM messages ORDER BY id"))
-
-    def _count(self, rows: Iterator[tuple[int, int, int]]) -> None:
-        for channel, first, last in rows:
-            if channel in self.channels:
-                self.used.add(channel)
-                self.first, self.last = min(self.first, first), max(self.last, last)
-
     def messages(self, channels: Collection[int]) -> Iterator[Message]:
-        wanted = f"topic_id IN ({','.join('?' * len(channels))}) AND data IS NOT NULL"
-        order = "timestamp, id" if self._whole else "id"
+        typed = "typeof(data) = 'blob' AND typeof(timestamp) = 'integer'"
+        query = f"SELECT timestamp, topic_id, data FROM messages WHERE topic_id IN ({','.join('?' * len(channels))})"
         try:
             with self._connect() as database:
-                query = f"SELECT timestamp, topic_id, data FROM messages WHERE {wanted} ORDER BY {order}"
-                yield from database.execute(query, list(channels))
-        except sqlite3.DatabaseError:
+                order = "timestamp, id" if self._whole else "id"
+                yield from database.execute(f"{query} AND {typed} ORDER BY {order}", list(channels))
+        except _DAMAGE:
             if self._whole:
                 self.note_damage()
 
+    def _survey(self, database: Any) -> None:
+        try:
+            query = "SELECT topic_id, min(timestamp), max(timestamp) FROM messages GROUP BY topic_id"
+            self._count(database.execute(query).fetchall())
+        except _DAMAGE:
+            self._whole = False
+            self._count(database.execute("SELECT topic_id, timestamp, timestamp FROM messages ORDER BY id"))
+
+    def _count(self, rows: Iterable[tuple[int, object, object]]) -> None:
+        for channel, first, last in rows:
+            if channel in self.channels and isinstance(first, int) and isinstance(last, int):
+                self.used.add(channel)
+                self.first, self.last = min(self.first, first), max(self.last, last)
+
     @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
-        if self.path.suffix in (".zstd", ".zst"):
-            with tempfile.NamedTemporaryFile() as unpacked, open_unpacked(self.path) as packed:
-                with suppress(EOFError, zstd.ZstdError):  # what is missing shows when it is queried
-                    shutil.copyfileobj(packed, unpacked)
-                unpacked.flush()
-                database = _open(Path(unpacked.name))  # and the copy has no name from here on
-        else:
-            database = _open(self.path)
-        with closing(database):
+    def _connect(self) -> Iterator[Any]:
+        with closing(_open_packed(self.path) if is_packed(self.path) else _open(self.path)) as database:
             try:
-                database.execute("SELECT count(*) FROM sqlite_master")
-            except sqlite3.DatabaseError:
+                database.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            except _DAMAGE:
                 self._whole = False
                 database.execute("PRAGMA writable_schema = ON")  # lets it read a file that is shorter than it says
             yield database
 
 
-def _open(path: Path) -> sqlite3.Connection:
+def _open(path: Path) -> apsw.Connection:
     """Open without writing anything, unless a killed recorder left its last messages in a write-ahead log."""
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    return sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, check_same_thread=False)
+    return apsw.Connection(f"{path.resolve().as_uri()}?{mode}", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+
+
+def _open_packed(path: Path) -> apsw.Connection:
+    """Unpack into memory: SQLite cannot read a stream, and a temporary file would put pictures on the disk."""
+    content = bytearray()
+    with open_unpacked(path) as file, suppress(zstd.ZstdError):  # what is missing shows when it is queried
+        while part := read_up_to(file, 2**20):
+            content += part
+            if len(content) > MAX_UNPACKED_BYTES:
+                raise Unreadable(f"{path} unpacks to over 1 GiB: unpack it with `zstd -d`, and give that file.")
+    content[18:20] = b"\1\1"  # a database in memory cannot be in write-ahead mode
+    database = apsw.Connection(":memory:")
+    database.deserialize("main", content)
+    return database
