@@ -1,7 +1,7 @@
 """Each sensor's bias and mounting, which put its readings into the frame that the models know.
 
-That frame is a watch's on the back of the wrist. It is right-handed, and with the forearm level and
-the palm down, z points up, y to the wearer's left, and x along the forearm: see `X_TO_FINGERS`.
+That frame is a watch's on the back of the wrist, and right-handed: z points out of the back of the wrist,
+y towards the little finger, and x towards the elbow on the right wrist and the fingers on the left.
 """
 
 from pathlib import Path
@@ -38,6 +38,10 @@ class Mounting(Section):
         if abs(matrix).max() > 1.05 or abs(matrix @ matrix.T - np.eye(3)).max() > 0.05 or np.linalg.det(matrix) < 0:
             raise ValueError("its rows are not right-handed unit axes")
         return rows
+
+    def describe(self) -> str:
+        turn = np.degrees(np.arccos(np.clip((np.trace(self.rotation) - 1) / 2, -1, 1)))
+        return f"turned {turn:.0f}° from a watch, bias {np.linalg.norm(self.bias):.2f} m/s², scale {self.scale:.3f}"
 
     def apply(self, acceleration: Vector) -> Vector:
         (a, b, c), (d, e, f), (g, h, i) = self.rotation
