@@ -33,7 +33,7 @@ def test_a_serial_sensor_is_waited_for_and_found_again(tmp_path):
             readings.clear()
             with sensor:
                 wait_until(lambda: len(readings) > 10)
-                assert driver.problem == driver.warning == ""
+                assert driver.problem == ""
                 assert readings[-1].acceleration[1:] == pytest.approx((0.5, GRAVITY), abs=0.01)
             wait_until(lambda: "plug it in" in driver.problem)
 
@@ -44,6 +44,12 @@ def test_a_port_is_not_shared_and_wrong_units_are_named(tmp_path):
         with driving(imu.path) as (second, readings):
             wait_until(lambda: "in use" in second.problem)
             assert not readings
+
+
+def test_a_sensor_left_at_its_factory_rate_is_named(tmp_path):
+    with SerialImu(tmp_path / "imu", rate=10) as imu, driving(imu.path) as (driver, readings):
+        wait_until(lambda: "set the sensor to 50 Hz" in driver.warning)
+        assert wait_until(lambda: readings)
 
 
 def test_lines_that_do_not_fit_the_columns_are_quoted(tmp_path):

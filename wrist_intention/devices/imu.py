@@ -14,7 +14,7 @@ from wrist_intention.devices.links import BluetoothLink, Link, SerialLink, UdpLi
 from wrist_intention.devices.stamps import Metronome
 from wrist_intention.devices.witmotion import Reading, StandardFrames, WearableFrames
 from wrist_intention.errors import UserError
-from wrist_intention.streaming.samples import GRAVITY
+from wrist_intention.streaming.samples import GRAVITY, SECOND_NS
 from wrist_intention.streaming.spec import Section
 
 Parser = StandardFrames | WearableFrames | TextLines
@@ -23,6 +23,7 @@ PATIENCE_S = 1.0
 REOPEN_S = 3.0
 """A link that worked and has given no reading for this long is opened anew."""
 CONVINCING = 3
+SLOW_HZ = 15
 
 
 class ImuSettings(Section):
@@ -87,17 +88,21 @@ class ImuDriver(Driver):
         self._settings = settings
         self._deliver = deliver
         self._norm = GRAVITY
+        self._metronome = Metronome()
         self.decoder = Decoder(settings)
 
     @property
     def warning(self) -> str:
         """What looks wrong with the readings that are delivered."""
-        if GRAVITY / 2 < self._norm < 3 * GRAVITY:
-            return ""
-        return (
-            f"{self._settings.source} reads {self._norm:.1f} where gravity is 9.8 m/s²: "
-            "check `units` and `columns`, and that the sensor does not remove gravity."
-        )
+        source, period = self._settings.source, self._metronome.period
+        if not GRAVITY / 2 < self._norm < 3 * GRAVITY:
+            return (
+                f"{source} reads {self._norm:.1f} where gravity is 9.8 m/s²: "
+                "check `units` and `columns`, and that the sensor does not remove gravity."
+            )
+        if period * SLOW_HZ > SECOND_NS:
+            return f"{source} sends at {SECOND_NS / period:.0f} Hz and misses quick motion: set the sensor to 50 Hz."
+        return ""
 
     def _open(self) -> Link:
         source = self._settings.source
@@ -110,14 +115,14 @@ class ImuDriver(Driver):
     def _serve(self) -> None:
         with closing(self._open()) as link:
             self.connections += 1
-            self.decoder, metronome = Decoder(self._settings), Metronome()
+            self.decoder, self._metronome = Decoder(self._settings), Metronome()
             heard, read_at, judged_at = False, time.monotonic(), time.monotonic()
             while not self._stopping.is_set():
                 packets = link.read()
                 arrival, now = time.time_ns(), time.monotonic()
                 heard = heard or bool(packets)
                 if readings := [reading for packet in packets for reading in self.decoder.feed(packet)]:
-                    self._pass_on(metronome.stamp(len(readings), arrival), readings)
+                    self._pass_on(self._metronome.stamp(len(readings), arrival), readings)
                     heard, read_at, judged_at = False, now, now
                 elif now - judged_at > PATIENCE_S:
                     self.problem = self._diagnose(heard)

@@ -12,7 +12,7 @@ MAX_LINE = 512
 ACCELERATION_UNITS = {"m/s^2": 1.0, "m/s2": 1.0, "m/s²": 1.0, "g": GRAVITY, "mg": GRAVITY / 1000}
 RATE_UNITS = {"rad/s": 1.0, "deg/s": math.pi / 180}
 ACCELERATION, RATE = ("ax", "ay", "az"), ("gx", "gy", "gz")
-NUMBER = re.compile(r"(?<![\w.^+-])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\d.])", re.ASCII)
+NUMBER = re.compile(r"(?<![\w.^+-])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\d.-])", re.ASCII)
 """Not the digits of a label or a unit, as in `imu1` or `m/s^2`."""
 
 
