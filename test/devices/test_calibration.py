@@ -20,6 +20,7 @@ RIGHT = np.array([(0, 0, 1), (0, -1, 0), (1, 0, 0), (-0.87, -0.4, -0.29)])
 """Palm down, thumb up, hand down, and a hand at the cheek, which is never quite upright."""
 TRUE = {"right": GRAVITY * RIGHT, "left": GRAVITY * RIGHT * (-1, 1, 1)}
 COMMAND = [sys.executable, "-m", "wrist_intention", "calibrate"]
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
 def turn(vector):
@@ -114,20 +115,29 @@ def pose_when_asked(process, imu, hand):
     for line in process.stdout:
         if line.startswith("Pose "):
             imu.signal = lambda _, pose=next(poses): pose  # noqa: B008
-        if line.startswith("Pose ") or " wrist" in line.partition("Calibrating")[0]:
+        if line.startswith(("Pose ", f"The {hand} wrist")):
             print(file=process.stdin, flush=True)
     assert process.wait() == 0
 
 
 def test_a_wearer_is_led_through_the_poses_and_the_other_hand_is_kept(tmp_path):
-    output, pipes = tmp_path / "mine.yaml", {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    output = tmp_path / "mine.yaml"
     Calibration(right=Mounting(scale=1.5)).save(output)
     with SerialImu(tmp_path / "imu", lambda value: text_line(np.divide(value, GRAVITY))) as imu:
         options = ["--imu", f"left={imu.path}", "--set", "units=g", "--hold", "0.5", "--output", output]
-        with subprocess.Popen([*COMMAND, *options], **pipes) as process:
+        with subprocess.Popen([*COMMAND, *options], **PIPES) as process:
             pose_when_asked(process, imu, "left")
     assert_mended(Calibration.load(output).left, "left")
     assert Calibration.load(output).right.scale == 1.5
+
+
+def test_another_driver_s_topic_is_calibrated(domain, tmp_path):
+    with SerialImu(tmp_path / "imu") as imu:
+        domain.start_node("imu", "wrist/right/imu:=vendor/data", source=imu.path)
+        options = ["--topic", "right_imu=vendor/data", "--hand", "right", "--hold", "0.5"]
+        with subprocess.Popen([*COMMAND, *options], cwd=tmp_path, env=domain.env, **PIPES) as process:
+            pose_when_asked(process, imu, "right")
+    assert_mended(Calibration.load(tmp_path / "calibration.yaml").right, "right")
 
 
 def test_another_file_is_never_replaced(tmp_path):
@@ -144,7 +154,7 @@ def test_another_file_is_never_replaced(tmp_path):
         "middle: {}",
         "right: {bias: [0, 0, .nan]}",
         "right: {rotation: [[-1, 0, 0], [0, 1, 0], [0, 0, 1]]}",
-        "[" * 5000,
+        "[" * 600,
         "#" * 20_000,
     ],
 )

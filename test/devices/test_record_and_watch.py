@@ -71,7 +71,7 @@ def test_a_finished_episode_outlives_any_end(domain, tmp_path, end):
     if end == "kill":
         process.stop(signal.SIGKILL)
     else:
-        press(domain, process, " ", "Started wash")
+        press(domain, process, "\x1b[D ", "Started wash")
         if end == "Ctrl-C":
             assert process.stop() == 0
         else:

@@ -15,7 +15,8 @@ from wrist_intention.streaming.samples import HANDS, Hand, Sample
 POLL_S = 0.05
 CONNECT_S = 20.0
 """Enough to go through the baud rates, or to find a Bluetooth sensor."""
-OTHER_HAND_S = 1.5
+OTHER_HAND_S = 4.0
+"""DDS may take three seconds to find the second publisher."""
 SILENT_S = 10.0
 
 
@@ -63,6 +64,7 @@ def await_hands(sensors: Sensors, wanted: Sequence[Hand], say: Callable[[str], o
         if heard and not wanted:
             deadline = min(deadline, now + OTHER_HAND_S)
             if now > deadline:
+                say(f"The {missing[0]} IMU is not heard, so it is left out.")
                 break
         elif now > deadline:
             raise UserError(sensors.problem(missing[0]))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import select
 import sys
 import termios
@@ -84,4 +85,4 @@ def pressed_keys() -> str | None:
     if not select.select([sys.stdin], [], [], 0)[0]:
         return ""
     keys = os.read(sys.stdin.fileno(), 256).decode(errors="replace")
-    return keys.partition("\x1b")[0].lower() if keys else None  # the left arrow ends in D
+    return re.sub(r"\x1b[\[O][\d;]*.", "", keys).lower() if keys else None  # the left arrow ends in D
