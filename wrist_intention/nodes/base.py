@@ -15,8 +15,8 @@ from wrist_intention.errors import UserError
 from wrist_intention.nodes import session, topics
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-REPEAT_S = 10.0
-"""How often a problem that lasts is logged again."""
+REPEATS_S = (10.0, 20.0, 60.0, 300.0)
+"""After how long a problem that lasts is logged again."""
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 
 Value = TypeVar("Value", bool, int, float, str, list[str])
@@ -50,7 +50,7 @@ class BaseNode(Node):
         self.paused = False
         self._settings: dict[str, str] = {}
         self._statuses: dict[str, DiagnosticStatus] = {}
-        self._logged: dict[str, tuple[bytes, float]] = {}
+        self._logged: dict[str, tuple[bytes, str, float, int]] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self.every(1.0, self._publish_diagnostics)
 
@@ -136,10 +136,11 @@ class BaseNode(Node):
             hardware_id=part,
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
-        before, when = self._logged.get(part, (OK, -math.inf))
-        if level == before and (level == OK or time.monotonic() - when < REPEAT_S):
+        before, said, when, repeats = self._logged.get(part, (OK, "", -math.inf, 0))
+        same = message == said
+        if level == before and (level == OK or time.monotonic() - when < REPEATS_S[repeats if same else 0]):
             return
-        self._logged[part] = level, time.monotonic()
+        self._logged[part] = level, message, time.monotonic(), min(repeats + 1, len(REPEATS_S) - 1) if same else 0
         if level == OK:  # rclpy ties each line of code to one severity
             self.get_logger().info(f"{part}: {message}")
         elif level == WARN:

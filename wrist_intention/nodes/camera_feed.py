@@ -46,4 +46,5 @@ class CameraFeed:
                 yield Frame(self._hand, read_stamp(data), partial(decode_cdr, data, self._raw is None)), received
 
     def advice(self) -> str:
-        return "; ".join(feed.advice() for feed in (self._compressed, self._raw) if feed)
+        feeds = [feed for feed in (self._compressed, self._raw) if feed]
+        return "; ".join(feed.advice() for feed in [feed for feed in feeds if feed.is_advertised()] or feeds)

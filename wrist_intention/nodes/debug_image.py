@@ -5,6 +5,7 @@ from array import array
 
 import cv2
 import numpy as np
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage
 
 from wrist_intention.errors import UserError
@@ -29,7 +30,7 @@ class DebugImage:
         self.newest: dict[Hand, Frame] = {}
         self._node = node
         self._publisher = node.create_publisher(CompressedImage, topics.DEBUG_IMAGE, 1)
-        self._subscription = None
+        self._subscription: Subscription | None = None
 
     def follow_subscribers(self) -> None:
         """Listen to the estimates only while the picture is wanted."""

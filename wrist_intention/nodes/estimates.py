@@ -48,7 +48,7 @@ class EstimateOutlet:
             session.remember(self._key, "" if commitment.ending else f"{commitment.id} {commitment.intention}")
             self._commitments.publish(message)
             if self._intents and not commitment.ending:
-                self._intents.publish(self._intents.msg_type(**intent_fields(message, self._person)))
+                self._intents.publish(_intent_type()(**intent_fields(message, self._person)))
         self._estimates.publish(message)
         if self._prints:
             self._print(estimate)

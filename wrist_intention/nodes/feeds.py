@@ -40,7 +40,7 @@ class Feed:
 
     def take(self) -> list[tuple[bytes, int, int]]:
         """Return what has come: CDR bytes, and when each was sent and received, in ns of each computer's time."""
-        messages = []
+        messages: list[tuple[bytes, int, int]] = []
         with self._subscription.handle:
             take = self._subscription.handle.take_message
             while len(messages) < self._depth and (taken := take(self._kind, True)):
@@ -65,9 +65,12 @@ class Feed:
         (count, then), self._counted = self._counted, (self.count, time.monotonic())
         return (self.count - count) / (self._counted[1] - then)
 
+    def is_advertised(self) -> bool:
+        return bool(self._node.count_publishers(self.name))
+
     def advice(self) -> str:
         """Say why the topic may be silent, and what to do."""
-        if self._node.count_publishers(self.name):
+        if self.is_advertised():
             if self._reliable and self._has_best_effort_publisher():
                 return f"{self.name} is published best effort: set the parameter reliability to best_effort"
             return f"{self.name} has a publisher, but nothing arrives: check the sensor, its driver and the network"
@@ -88,7 +91,7 @@ class Feed:
         return any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
 
     def _adapt(self) -> None:
-        if self._node.count_publishers(self.name) and self._reliable == self._has_best_effort_publisher():
+        if self.is_advertised() and self._reliable == self._has_best_effort_publisher():
             self.close()
             self._subscribe(not self._reliable)
 

@@ -13,6 +13,7 @@ from wrist_intention.nodes.running import run_node
 from wrist_intention.nodes.session import unique_number
 from wrist_intention.nodes.stage import StageNode
 from wrist_intention.streaming.calibration import Calibration
+from wrist_intention.streaming.clocks import Clocks
 from wrist_intention.streaming.motion import MotionEncoder
 from wrist_intention.streaming.samples import SECOND_NS, STEP_NS, Hand
 from wrist_intention.streaming.steps import Step, Window
@@ -52,6 +53,7 @@ class MotionFeaturesNode(StageNode):
 
     def _reset(self) -> None:
         self._windower.reset()
+        self._imus.clocks = Clocks()
         self._due = None
 
     def _read_live(self) -> None:

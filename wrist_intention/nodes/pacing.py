@@ -44,6 +44,13 @@ class Pacer:
         self._marked = self._yielded = 0.0
         self._rewind()
 
+    def _rewind(self) -> None:
+        self._mark = Playback(mark=self._mark.mark, last_sample=[Playback.NONE] * 2, last_frame=[Playback.NONE] * 2)
+        self._settled = self._sampled = self._next = self.position
+        self._stamp: int | None = None
+        self._origin: float | None = None
+        self._next_mark: float | None = None
+
     def reach(self, event: Sample | Frame) -> Iterator[float]:
         """Wait until the event is due and the graph is ready for it."""
         gap = 0.0 if self._stamp is None else (event.stamp - self._stamp) / SECOND_NS
@@ -87,13 +94,6 @@ class Pacer:
     def held_up(self) -> float:
         """Seconds for which the graph has kept the player waiting."""
         return 0.0 if self._blocked_since is None else time.monotonic() - self._blocked_since
-
-    def _rewind(self) -> None:
-        self._mark = Playback(mark=self._mark.mark, last_sample=[Playback.NONE] * 2, last_frame=[Playback.NONE] * 2)
-        self._settled = self._sampled = self._next = self.position
-        self._stamp: int | None = None
-        self._origin: float | None = None
-        self._next_mark: float | None = None
 
     def _block(self) -> Iterator[float]:
         """A mark is lost with a node that dies, so another follows."""
