@@ -1,0 +1,120 @@
+"""Run a model over labelled recordings: whole, or each episode cut out as the paper has them."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+
+from wrist_intention.api import MAX_PIPELINES, predict_all
+from wrist_intention.errors import UserError
+from wrist_intention.evaluation.folds import wearer_folds
+from wrist_intention.evaluation.metrics import Row, Run
+from wrist_intention.parallel import cores, map_ahead
+from wrist_intention.progress import say, track
+from wrist_intention.recordings.labels import Episode, Labelled, read_labels
+from wrist_intention.recordings.recording import Event, Recording
+from wrist_intention.streaming.model import Model
+from wrist_intention.streaming.pipeline import Pipeline
+from wrist_intention.streaming.samples import SECOND_NS
+from wrist_intention.streaming.steps import Estimate, State
+
+Data = Mapping[Labelled, Recording]
+Train = Callable[[list[Labelled], list[Recording], Path], Model]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model's estimates, from a fresh state, for a recording or for a clip of it."""
+
+    model: Model
+    labelled: Labelled
+    recording: Recording
+    episodes: Sequence[Episode]
+    estimates: Sequence[Estimate]
+    offset: float = 0.0
+    """Where in the recording it begins. The times in `run` count from there."""
+
+    @cached_property
+    def run(self) -> Run:
+        start = _stamp(self.recording, self.offset)
+        episodes = [e._replace(start=e.start - self.offset, end=e.end - self.offset) for e in self.episodes]
+        return Run(episodes, [Row.of(estimate, start) for estimate in self.estimates])
+
+    @property
+    def lacks_data(self) -> bool:
+        return 2 * sum(estimate.state is State.NO_DATA for estimate in self.estimates) > len(self.estimates)
+
+
+def open_labelled(labels: Path, open_recording: Callable[[Path], Recording] = Recording) -> Data:
+    data = {labelled: open_recording(labelled.path) for labelled in read_labels(labels)}
+    if not data:
+        raise UserError(f"{labels} lists no recording: add a row for each, with no intention if all of it is idle.")
+    return data
+
+
+def run_trials(model: Model, data: Data, cut: bool = False) -> list[Trial]:
+    spans = {labelled: labelled.spans(recording.duration) for labelled, recording in data.items()}
+    if cut:
+        if not any(spans.values()):
+            raise UserError("The labels hold no episode to cut out: leave out --cut.")
+        return [trial for trials in track(_cut_trials(model, data, spans), "Evaluating", len(data)) for trial in trials]
+    predictions = track(predict_all(list(data.values()), model), "Evaluating", len(data))
+    return [
+        Trial(model, labelled, data[labelled], spans[labelled], sorted(estimates, key=lambda e: e.step.stamp))
+        for estimates, labelled in zip(predictions, data, strict=True)
+    ]
+
+
+def cross_validate(train: Train, data: Data, folds: int, cut: bool = False) -> list[Trial]:
+    """Try each wearer's recordings on a model that was trained on the other folds."""
+    trials = []
+    for number, fold in enumerate(wearer_folds((labelled.wearer for labelled in data), folds), 1):
+        say(f"Fold {number} of {folds}.")
+        others = {labelled: recording for labelled, recording in data.items() if labelled.wearer not in fold}
+        with tempfile.TemporaryDirectory() as folder:
+            model = train(list(others), list(others.values()), Path(folder))
+            trials += run_trials(model, {key: value for key, value in data.items() if key not in others}, cut)
+    return trials
+
+
+def clips(events: Iterable[Event], spans: Iterable[tuple[int, int]]) -> Iterator[Iterator[Event]]:
+    """Split events in one pass. The spans of stamps are in order; use each clip up before taking the next."""
+    source = iter(events)
+    ahead = next(source, None)
+
+    def clip(start: int, end: int) -> Iterator[Event]:
+        nonlocal ahead
+        while ahead is not None and ahead.stamp <= end:
+            if ahead.stamp >= start:
+                yield ahead
+            ahead = next(source, None)
+
+    return (clip(*span) for span in spans)
+
+
+def _cut_trials(model: Model, data: Data, spans: Mapping[Labelled, Sequence[Episode]]) -> Iterator[list[Trial]]:
+    workers = min(cores(), len(data), MAX_PIPELINES) if model.spec.cameras else 1
+    own, abandoned = threading.local(), threading.Event()
+
+    def work(labelled: Labelled) -> list[Trial]:
+        if not hasattr(own, "pipeline"):
+            own.pipeline = Pipeline(model, threads=cores() // workers)
+        recording, episodes = data[labelled], spans[labelled]
+        stamps = [(_stamp(recording, episode.start), _stamp(recording, episode.end)) for episode in episodes]
+        events = takewhile(lambda _: not abandoned.is_set(), recording.events(cameras=bool(model.spec.cameras)))
+        return [
+            Trial(model, labelled, recording, [episode], list(own.pipeline.run(clip)), episode.start)
+            for episode, clip in zip(episodes, clips(events, stamps), strict=True)
+        ]
+
+    try:
+        yield from map_ahead(work, data, workers)
+    finally:
+        abandoned.set()
+
+
+def _stamp(recording: Recording, seconds: float) -> int:
+    return recording.start + round(seconds * SECOND_NS)

@@ -1,0 +1,1 @@
+"""Wu et al., ICCV 2017, as published. docs/paper.md maps the paper to these files."""
