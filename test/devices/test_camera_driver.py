@@ -82,6 +82,7 @@ def test_a_login_is_sent_and_never_shown(monkeypatch, capfd):
             f"http://bob:s3cret@{host}/stream": "refuses the login",
             f"http://{host}/index.html?token=s3cret": "no MJPEG stream",
             f"http://ann:s3cret@{nobody}/": "Cannot reach",
+            "http://ann:s3cret@[unclosed/": "Cannot reach",
             f"rtsp://ann:s3cret@{nobody}/": "gives no picture",
         }.items():
             with driving(url) as (driver, _):
@@ -91,7 +92,8 @@ def test_a_login_is_sent_and_never_shown(monkeypatch, capfd):
 
 
 def test_redaction_copes_with_any_password():
-    assert redact("rtsp://ann:a@b/c?d@host/path?key=e") == "rtsp://***@host/path?***"
+    assert redact("rtsp://ann:a@b/c@host/path?key=e") == "rtsp://***@host/path?***"
+    assert redact("http://host/?user=ann@lab&key=e") == redact("http://ann:why?@host/") == "http://***"
     assert redact("/dev/video0") == "/dev/video0"
 
 

@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Literal
+from types import SimpleNamespace
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from wrist_intention.devices.captures import Capture, Device, Stream, VideoFile
 from wrist_intention.devices.driver import Driver
 from wrist_intention.devices.mjpeg import MjpegStream
 from wrist_intention.errors import UserError
+from wrist_intention.streaming.images import decode
 from wrist_intention.streaming.samples import Picture
 from wrist_intention.streaming.spec import Section
 
@@ -68,11 +70,9 @@ class Converter:
         is_jpeg = isinstance(frame, bytes) and frame.startswith(b"\xff\xd8")
         if is_jpeg and self.passes_through:
             return frame
-        if isinstance(frame, bytes):
-            picture = cv2.imdecode(np.frombuffer(frame, np.uint8), cv2.IMREAD_COLOR) if is_jpeg else None
-        else:
-            picture = frame
-        if picture is None:
+        try:
+            picture: Any = decode(SimpleNamespace(format="jpeg", data=frame)) if isinstance(frame, bytes) else frame
+        except UserError:
             return None
         height, width = picture.shape[:2]
         scale = min((settings.width or width) / width, (settings.height or height) / height)

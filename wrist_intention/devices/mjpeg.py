@@ -13,21 +13,27 @@ MAX_JPEG = 2**24
 MAX_HEADER_LINES = 100
 
 
+def _request(url: str) -> http.client.HTTPConnection:
+    parts, headers = urlsplit(url), {}
+    if not parts.hostname:
+        raise http.client.InvalidURL
+    if parts.username:
+        secret = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        headers["Authorization"] = f"Basic {base64.b64encode(secret.encode()).decode()}"
+    kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+    connection = kind(parts.hostname, parts.port or kind.default_port, timeout=TIMEOUT_S)
+    connection.request("GET", parts._replace(scheme="", netloc="", fragment="").geturl(), None, headers)
+    return connection
+
+
 class MjpegStream:
     """The parts of a `multipart/x-mixed-replace` reply. No proxy is used and no redirect is followed."""
 
     def __init__(self, url: str) -> None:
         self._name = redact(url)
         self._jpeg = b""
-        parts = urlsplit(url)
-        headers = {}
-        if parts.username:
-            secret = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-            headers["Authorization"] = f"Basic {base64.b64encode(secret.encode()).decode()}"
-        kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
         try:
-            self._connection = kind(parts.hostname or "", parts.port or kind.default_port, timeout=TIMEOUT_S)
-            self._connection.request("GET", parts._replace(scheme="", netloc="", fragment="").geturl(), None, headers)
+            self._connection = _request(url)
             self._reply = self._connection.getresponse()
         except (OSError, ValueError, http.client.HTTPException) as error:
             reason = getattr(error, "strerror", None) or type(error).__name__  # the text may quote the URL
