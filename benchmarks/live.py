@@ -87,11 +87,14 @@ def measure(bag: Path, model: Path | None = None, seconds: float = 120.0) -> dic
     stamps = [stamp for stamp, _ in driver.samples]
     steps = [one for one in estimates if one.has_data]
     latencies = [one.arrival - driver.samples[bisect_right(stamps, one.stamp + 1e-6) - 1][1] for one in steps]
+    # A step is known to be complete only when the sample after it comes, which a slow sensor delays.
+    from_next = [one.arrival - driver.samples[bisect_right(stamps, one.stamp - 1e-6)][1] for one in steps]
     return {
         "cpu_cores": moving,
         "cpu_cores_still": still,
         "latency_median_ms": 1000 * float(np.median(latencies)),
         "latency_p99_ms": 1000 * float(np.percentile(latencies, 99)),
+        "latency_from_next_sample_median_ms": 1000 * float(np.median(from_next)),
         "memory_mb": memory,
         "memory_pss_mb": shared_once,
         "first_estimate_s": first.arrival - started,

@@ -1,6 +1,7 @@
 """Starts one node: `python -m wrist_intention.nodes NAME [--ros-args ...]`, or a program called NAME."""
 
 import ctypes
+import gc
 import importlib
 import os
 import signal
@@ -22,7 +23,11 @@ def main() -> None:
         os.environ.setdefault(pool, "1")
     name = Path(sys.argv[0]).name
     try:
-        importlib.import_module(f"wrist_intention.nodes.{name}").main()
+        gc.disable()  # imports make little garbage, and looking for it slows the start
+        module = importlib.import_module(f"wrist_intention.nodes.{name}")
+        gc.freeze()
+        gc.enable()
+        module.main()
     except (UserError, ImportError) as error:
         cure = f": {sys.executable} lacks a dependency; see docs/install.md." if isinstance(error, ImportError) else ""
         if session.is_first("failure"):

@@ -49,7 +49,7 @@ class BaseNode(Node):
         self.finished = False
         self.paused = False
         self._settings: dict[str, str] = {}
-        self._statuses: dict[str, DiagnosticStatus] = {}
+        self._statuses: dict[str, tuple[bytes, str, dict[str, object]]] = {}
         self._logged: dict[str, tuple[bytes, str, float, int]] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self.every(1.0, self._publish_diagnostics)
@@ -129,13 +129,7 @@ class BaseNode(Node):
 
     def report(self, part: str, level: bytes, message: str, **values: object) -> None:
         """Set a part's diagnostic until the next report. A problem is logged too, and again while it lasts."""
-        self._statuses[part] = DiagnosticStatus(
-            level=level,
-            name=f"{self.get_namespace()}/{self.get_name()}: {part}".lstrip("/"),
-            message=message,
-            hardware_id=part,
-            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
-        )
+        self._statuses[part] = level, message, values
         before, said, when, repeats = self._logged.get(part, (OK, "", -math.inf, 0))
         same = message == said
         if level == before and (level == OK or time.monotonic() - when < REPEATS_S[repeats if same else 0]):
@@ -152,9 +146,14 @@ class BaseNode(Node):
         self.finished |= session.is_over()
         self.diagnose()
         if self._statuses and self._diagnostics.get_subscription_count():
-            array = DiagnosticArray(status=list(self._statuses.values()))
+            array = DiagnosticArray(status=[self._status(part, *status) for part, status in self._statuses.items()])
             array.header.stamp = self.get_clock().now().to_msg()
             self._diagnostics.publish(array)
+
+    def _status(self, part: str, level: bytes, message: str, values: dict[str, object]) -> DiagnosticStatus:
+        name = f"{self.get_namespace()}/{self.get_name()}: {part}".lstrip("/")
+        pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+        return DiagnosticStatus(level=level, name=name, message=message, hardware_id=part, values=pairs)
 
 
 def _convert(given: Any, kind: type) -> Any:

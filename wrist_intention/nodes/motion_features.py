@@ -36,6 +36,8 @@ class MotionFeaturesNode(StageNode):
             choices=("best_effort", "reliable"),
         )
         self._calibration = Calibration.load(Path(path).expanduser()) if path else Calibration()
+        self._imus = ImuFeeds(self, hands, reliability)  # the first window fills while the network loads
+        self._publisher = self.create_publisher(MotionFeatures, topics.MOTION, topics.RELIABLE)
         self._encoder = MotionEncoder(self.model)
         self._windower = Windower(self.model.spec.motion, hands, unique_number())
         self._step = Step(self._windower.epoch, 0, 0)
@@ -44,8 +46,6 @@ class MotionFeaturesNode(StageNode):
         self._faults: dict[Hand, str] = {}
         self._replay = False
 
-        self._publisher = self.create_publisher(MotionFeatures, topics.MOTION, topics.RELIABLE)
-        self._imus = ImuFeeds(self, hands, reliability)
         self.create_subscription(Empty, topics.RESET, lambda _: self._reset(), topics.RELIABLE)
         self.follow_pause(self._reset)
         self.create_subscription(Playback, topics.PLAYBACK, self._receive_mark, topics.RELIABLE)

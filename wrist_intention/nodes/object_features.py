@@ -16,7 +16,7 @@ from wrist_intention.srv import Look
 from wrist_intention.streaming.clocks import Clocks
 from wrist_intention.streaming.graphs import CPU
 from wrist_intention.streaming.objects import ObjectEncoder
-from wrist_intention.streaming.samples import HANDS, Hand
+from wrist_intention.streaming.samples import HANDS, STEP_S, Hand
 
 POLL_S = 0.25
 FRAME_WAIT_S = 1.0
@@ -48,7 +48,7 @@ class ObjectFeaturesNode(StageNode):
         self.follow_pause(self._forget)
         self.create_subscription(MotionFeatures, topics.MOTION, self._follow_clock, topics.NEWEST)
         self.create_service(Look, topics.LOOK, self._look, qos_profile=topics.NEWEST)
-        self.every(POLL_S, self._read)
+        self._poll = self.every(POLL_S, self._read)
 
     def _forget(self) -> None:
         for camera in self._cameras.values():
@@ -62,6 +62,8 @@ class ObjectFeaturesNode(StageNode):
         self._clocks = None if self._replay else self._clocks or Clocks()
         if self._clocks:
             self._clocks.refer(motion.step.stamp, time.time_ns())
+        self._read()
+        self._poll.set(STEP_S + POLL_S)  # while steps come, they do the polling
 
     def _read(self) -> None:
         if self.paused:

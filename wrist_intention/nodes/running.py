@@ -15,6 +15,8 @@ from wrist_intention.nodes.base import BaseNode
 
 LONGEST_WAIT_S = 0.5
 """Python sees a signal only between waits."""
+BRIEF_S = 0.01
+"""A shorter wait is slept through, which costs far less than the executor's wait set."""
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 AnyNode = TypeVar("AnyNode", bound=BaseNode)
@@ -62,9 +64,14 @@ def run_node(make: Callable[[], AnyNode], arguments: list[str] | None = None) ->
 def _spin(node: BaseNode, received: list[int]) -> None:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
+    spun = 0.0
     while not (received or node.finished):
         wait = min(alarm.due for alarm in node.alarms) - time.monotonic()
-        executor.spin_once(min(max(wait, 0.0), LONGEST_WAIT_S))
+        if 0 < wait < BRIEF_S and time.monotonic() - spun < 5 * BRIEF_S:
+            time.sleep(wait)
+        else:
+            executor.spin_once(min(max(wait, 0.0), LONGEST_WAIT_S))
+            spun = time.monotonic()
         for alarm in node.alarms:
             now = time.monotonic()
             if alarm.due <= now:
