@@ -23,12 +23,16 @@ def backbone_key(spec: BackboneSpec) -> str:
     return f"{spec.name.replace('/', '--')}-{spec.revision[:12]}-{spec.height}x{spec.width}-v{EXPORT_VERSION}"
 
 
+def backbone_path(spec: BackboneSpec) -> Path:
+    return cache_folder("backbones") / f"{backbone_key(spec)}.onnx"
+
+
 def prepare_backbone(spec: BackboneSpec) -> Path:
     """Return the cached graph, after downloading and exporting it if this is its first use.
 
     A subprocess does that, so that the caller never imports torch, under a lock, so that it is done once.
     """
-    path = cache_folder("backbones") / f"{backbone_key(spec)}.onnx"
+    path = backbone_path(spec)
     if path.exists():
         return path
     with FileLock(path.with_suffix(".lock")):

@@ -1,0 +1,4 @@
+from wrist_intention.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,168 @@
+"""Calibration on held-out streams: of the confidence, of the frame budget, and of when to commit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+
+from wrist_intention.evaluation.metrics import Figures, Row, Run, score
+from wrist_intention.learning.clips import NOTHING, Clip
+from wrist_intention.learning.fitting import device
+from wrist_intention.learning.network import Network
+from wrist_intention.learning.settings import Settings
+from wrist_intention.learning.streams import Batch, Piece, annotate
+from wrist_intention.learning.triggers import Rollout, Trigger, roll_out, threshold_for
+from wrist_intention.recordings.labels import Episode
+from wrist_intention.streaming.commitment import Belief, Committer
+from wrist_intention.streaming.samples import STEP_S
+from wrist_intention.streaming.spec import CommitmentSpec
+
+THRESHOLDS = (0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
+CAUTIOUS = 0.995
+"""The threshold where there is too little data to calibrate one."""
+Z = 1.0
+"""The precision must hold one standard error below its estimate."""
+BUDGET_MARGIN = 0.95
+
+
+class Trial(NamedTuple):
+    """A stream as it was recorded or simulated, in consecutive pieces."""
+
+    clip: Clip
+    pieces: Sequence[Piece]
+    times: NDArray[np.float64]
+    episodes: Sequence[Episode]
+
+
+class Calibration(NamedTuple):
+    look_at: float
+    commit_at: float
+    figures: dict[str, float]
+    notes: list[str]
+
+
+def lower_bound(right: int, made: int) -> float:
+    """Wilson's bound on a share, `Z` standard errors down."""
+    spread = Z * np.sqrt(right * (made - right) / max(made, 1) + Z * Z / 4)
+    return float((right + Z * Z / 2 - spread) / (made + Z * Z))
+
+
+def episodes_needed(precision: float) -> int:
+    """The fewest commitments that can support the precision, if all are right."""
+    return int(np.ceil(Z * Z * precision / (1 - precision)))
+
+
+class Validation:
+    """Runs a network over trials as the stages would, all at once."""
+
+    def __init__(self, network: Network, trials: Sequence[Trial], intentions: Sequence[str], kind: str) -> None:
+        self._network, self._trials, self._intentions = network, trials, intentions
+        self._trigger = Trigger(network, kind)
+        longest = max(trial.clip.steps for trial in trials)
+        streams = []
+        for trial in trials:
+            clip = trial.clip.take(np.minimum(np.arange(longest), trial.clip.steps - 1))
+            clip.present[trial.clip.steps :] = False
+            streams.append(annotate(clip, trial.pieces, np.arange(longest), 1.0))
+        self._batch = Batch.of(streams, device())
+        with torch.no_grad():
+            self._motion = network.eval().encode(self._batch.signal, self._batch.present)
+
+    def look_at(self, budget: float) -> float:
+        return threshold_for(budget * BUDGET_MARGIN, self._trigger, self._batch, self._motion)
+
+    def roll_out(self, look_at: float) -> Rollout:
+        return roll_out(self._trigger, self._batch, self._motion, look_at)
+
+    def fit_confidence(self, look_at: float) -> None:
+        """Platt scaling: a temperature for the intentions, a slope and an offset for being active at all."""
+        calibration = self._network.core.get_buffer("calibration")
+        neutral = calibration.new_tensor([1.0, 1.0, 0.0])
+        calibration.copy_(neutral)
+        real = self._batch.present.amax(-1) > 0
+        heads, truth = self.roll_out(look_at).heads, self._batch.intention[real]
+        intention, active, fitted = heads.intention[real], heads.active[real], neutral.clone().requires_grad_()
+        optimiser = torch.optim.LBFGS([fitted], max_iter=30, line_search_fn="strong_wolfe")
+
+        def loss() -> Tensor:
+            optimiser.zero_grad()
+            total = F.cross_entropy(intention * fitted[0], truth, ignore_index=NOTHING)
+            total += F.binary_cross_entropy_with_logits(active * fitted[1] + fitted[2], (truth != NOTHING).float())
+            total += 0.02 * (fitted - neutral).square().sum()
+            total.backward()
+            return total
+
+        optimiser.step(loss)
+        calibration.copy_(fitted.detach())
+
+    def runs(self, rollout: Rollout, commit_at: float) -> list[tuple[Sequence[Episode], list[Row]]]:
+        heads = rollout.heads
+        outputs = heads.intention.softmax(-1), heads.active.sigmoid(), heads.done.sigmoid(), self._batch.stirred.amax(-1)
+        extras = (rollout.looked > 0).sum(-1), heads.log_seconds.expm1().clamp(min=0)
+        arrays = [tensor.cpu().numpy() for tensor in (*outputs, *extras)]
+        runs = []
+        for index, trial in enumerate(self._trials):
+            committer, rows = Committer(self._intentions, CommitmentSpec(commit_at=commit_at)), []
+            for time, *belief, frames, seconds in zip(trial.times, *(array[index] for array in arrays), strict=False):
+                state, best, confidence, _, commitment = committer.step(Belief(*belief))
+                ending = commitment.ending.value if commitment and commitment.ending else ""
+                rows.append(Row(time, self._intentions[best], confidence, state.value, int(frames), seconds, ending))
+            runs.append((trial.episodes, rows))
+        return runs
+
+    def commit_at(self, rollout: Rollout, precision: float) -> tuple[float, list[str]]:
+        """Find the lowest threshold that supports the precision. It is never below the precision itself."""
+        counts = {}
+        for threshold in {max(threshold, precision) for threshold in THRESHOLDS}:
+            runs = [Run(*run) for run in self.runs(rollout, threshold)]
+            right = sum(outcome.commit is not None for run in runs for outcome in run.outcomes())
+            counts[threshold] = right, sum(len(run.commits) for run in runs)
+        if supported := [threshold for threshold, count in counts.items() if lower_bound(*count) >= precision]:
+            return min(supported), []
+        cautious = min(
+            (key for key, (right, made) in counts.items() if key >= CAUTIOUS and right >= precision * made), default=1.0
+        )
+        return cautious, [
+            f"The held-out episodes do not show that {precision:.0%} of the commitments are right, so the model "
+            + (f"commits only above a confidence of {cautious}." if cautious < 1 else "never commits.")
+            + " Record more episodes, or ask for less with --precision."
+        ]
+
+
+def calibrate(
+    network: Network, trials: Sequence[Trial], intentions: Sequence[str], settings: Settings, held_out: bool
+) -> Calibration:
+    """Set the thresholds. Trials that were trained on serve for the budget only."""
+    validation = Validation(network, trials, intentions, settings.trigger)
+    look_at = validation.look_at(settings.budget) if any(trial.clip.scores.any() for trial in trials) else 1e9
+    if not held_out:
+        cautious = max(CAUTIOUS, 1 - (1 - settings.precision) / 10)
+        note = (
+            f"There are too few episodes to hold some out and show that {settings.precision:.0%} of the commitments "
+            f"are right, so the model commits only above a confidence of {cautious:g}. "
+            f"That takes about {int(episodes_needed(settings.precision) / max(settings.held_out, 0.05) * 1.3)} in all."
+        )
+        return Calibration(look_at, cautious, {}, [note])
+    validation.fit_confidence(look_at)
+    rollout = validation.roll_out(look_at)
+    commit_at, notes = validation.commit_at(rollout, settings.precision)
+    return Calibration(look_at, commit_at, _measured(score(validation.runs(rollout, commit_at))), notes)
+
+
+def _measured(figures: Figures) -> dict[str, float]:
+    return {name: value for name, value in figures.items() if value is not None}
+
+
+def trial_of(pieces: Sequence[Piece], clip: Clip, intentions: Sequence[str]) -> Trial:
+    """A trial of simulated pieces, which `clip` joins."""
+    ends = np.cumsum([piece.clip.steps for piece in pieces]) * STEP_S
+    episodes = [
+        Episode(end - piece.clip.steps * STEP_S, end, intentions[piece.intention])
+        for piece, end in zip(pieces, ends, strict=True)
+        if piece.intention != NOTHING
+    ]
+    return Trial(clip, pieces, np.arange(1, clip.steps + 1) * STEP_S, episodes)
