@@ -12,7 +12,7 @@ from wrist_intention.recordings.labels import Episode
 from wrist_intention.simulation.scenes import simulate
 
 INTENTIONS = ("use the computer", "brush teeth", "listen to music on the phone")
-COMMITMENT = re.compile(r"\s*(?P<time>[\d.]+) s\s+COMMITTED\s+(?P<rest>.*)")
+COMMITMENT = re.compile(r"\s*(?P<time>[\d.]+) s\s+COMMITTED\s+(?P<intention>.+?)\s+\d\.\d+")
 GRACE_S = 1.0
 
 
@@ -34,13 +34,12 @@ def play(bag: Path) -> list[str]:
     return lines
 
 
-def lead(episode: Episode, lines: list[str]) -> float | None:
-    """Return how many seconds before the episode's end the graph committed to it."""
-    for match in filter(None, map(COMMITMENT.match, lines)):
-        time = float(match["time"])
-        if match["rest"].startswith(episode.intention) and episode.start <= time <= episode.end + GRACE_S:
-            return episode.end - time
-    return None
+def is_right(commitment: re.Match[str], episodes: list[Episode]) -> bool:
+    return any(
+        commitment["intention"] == episode.intention
+        and episode.start <= float(commitment["time"]) <= episode.end + GRACE_S
+        for episode in episodes
+    )
 
 
 def main() -> None:
@@ -51,10 +50,12 @@ def main() -> None:
             print(f"  From {episode.start:4.1f} to {episode.end:4.1f} s, the wearer sets out to {episode.intention}.")
         print(flush=True)
         lines = play(Path(folder) / "simulated")
-    leads = [seconds for episode in episodes if (seconds := lead(episode, lines)) is not None]
-    if not leads:
+    commitments = list(filter(None, map(COMMITMENT.match, lines)))
+    right = [commitment["intention"] for commitment in commitments if is_right(commitment, episodes)]
+    if not right:
         sys.exit("The demo failed: the graph made no right commitment.")
-    print(f"\nThe graph committed rightly to {len(leads)} of {len(episodes)} simulated routines.")
+    wrong = len(commitments) - len(right)
+    print(f"\nRight commitments in {len(set(right))} of {len(episodes)} simulated routines, and {wrong} wrong.")
 
 
 if __name__ == "__main__":
