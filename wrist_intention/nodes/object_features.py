@@ -19,6 +19,7 @@ from wrist_intention.streaming.objects import ObjectEncoder
 from wrist_intention.streaming.samples import HANDS, STEP_S, Hand
 
 POLL_S = 0.25
+NO_FRAME = "the last look found no recent frame: the camera lags, or its images are lost; publish JPEG, or reliably"
 FRAME_WAIT_S = 1.0
 """How long a look waits for a frame that the player says it has sent."""
 
@@ -101,7 +102,7 @@ class ObjectFeaturesNode(StageNode):
         """Say why a look saw nothing."""
         frames = self._encoder.frames.select(hand, stamp)
         if not frames:
-            return "" if self.paused else "the last look found no recent frame: the camera is slow, or lags"
+            return "" if self.paused else NO_FRAME
         try:
             frames[-1].decode(1)
         except UserError as error:
