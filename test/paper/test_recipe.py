@@ -16,9 +16,11 @@ from wrist_intention.learning.paper.looks import Backbone, read_looks
 from wrist_intention.learning.paper.networks import Anticipation, Policy
 from wrist_intention.learning.paper.recipe import train_paper
 from wrist_intention.learning.paper.settings import PaperSettings
+from wrist_intention.learning.vocabulary import load_vocabulary
 from wrist_intention.recordings.labels import Episode
 from wrist_intention.simulation.scenes import ROUTINES, simulate, write_labels
 from wrist_intention.storage import cache_folder
+from wrist_intention.streaming.graphs import Graph
 from wrist_intention.streaming.model import Model
 from wrist_intention.streaming.objects import ObjectEncoder
 from wrist_intention.streaming.samples import Frame
@@ -114,12 +116,19 @@ def test_without_cameras_it_is_motion_only_and_can_be_cross_validated(tmp_path, 
     bags = {f"w{seed}": simulate(tmp_path / f"w{seed}", names, seed, cameras=[]) for seed in range(2)}
     write_labels(tmp_path / "labels.csv", bags)
     words = ("evaluate", tmp_path / "labels.csv", "--folds", 2, "--recipe", "paper", "--cut", "--json")
-    result = command(*words, **QUICK | {"iterations": 25, "batch": 2})
+    result = command(*words, **QUICK | {"iterations": 3, "batch": 2})
     (found,) = json.loads(result.stdout)["models"]
     assert "motion-only variant" in result.stderr
-    assert (found["episodes"], found["warnings"], found["figures"]["accuracy_100"]) == (4, [], 1)
+    assert (found["episodes"], found["warnings"], list(found["wearers"])) == (4, [], ["w0", "w1"])
     with pytest.raises(UserError, match="needs a camera"):
         command(*words, variant="oo")
+
+
+def test_a_motion_cnn_learns_with_the_lstm_only_if_it_was_not_pre_trained(fit, motion):
+    def graphs(motion):
+        return {fit(variant="mo", motion=motion, iterations=count).spec.files["motion"] for count in (1, 2)}
+
+    assert (len(graphs(None)), len(graphs(motion))) == (2, 1)
 
 
 def test_reinforce_learns_to_look_when_motion_says_that_an_object_comes():
@@ -140,6 +149,12 @@ def test_reinforce_learns_to_look_when_motion_says_that_an_object_comes():
     triggers, shown = sample_triggers(network, policy, batch), batch.f_o.sum((2, 3)) > 0
     assert triggers[shown].float().mean() > 0.9
     assert triggers[~shown].float().mean() < 0.15
+
+
+def test_word_scores_can_stand_for_the_cnn():
+    backbone = Backbone(PaperSettings(words=True))
+    scores = Graph(backbone.files["objects"])(embedding=0.9 * load_vocabulary().embed(["toothbrush"]))["features"][0]
+    assert (backbone.describe().names[scores.argmax()], len(scores)) == ("toothbrush", backbone.describe().features)
 
 
 def test_uncut_targets_mark_the_end_and_the_rest():

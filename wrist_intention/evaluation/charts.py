@@ -82,7 +82,9 @@ def calibration(results: Sequence[Result]) -> Figure:
     for result in results:
         steps, confidence, right = result.tally.bins[result.tally.bins[:, 0] > 0].T
         (line,) = axes.plot(confidence / steps, right / steps, label=_label(result.name))
-        axes.scatter(confidence / steps, right / steps, 400 * steps / steps.sum(), line.get_color(), clip_on=False)
+        axes.scatter(
+            confidence / steps, right / steps, 400 * steps / steps.sum(), color=line.get_color(), clip_on=False
+        )
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.legend()
     return figure

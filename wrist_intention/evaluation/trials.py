@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from wrist_intention.api import MAX_PIPELINES, predict_all
+from wrist_intention.api import MAX_PIPELINES, digest_all
 from wrist_intention.errors import UserError
 from wrist_intention.evaluation.folds import wearer_folds
 from wrist_intention.evaluation.metrics import Row, Run
@@ -18,7 +18,7 @@ from wrist_intention.recordings.labels import Episode, Labelled, read_labels
 from wrist_intention.recordings.recording import Event, Recording
 from wrist_intention.streaming.model import Model
 from wrist_intention.streaming.pipeline import Pipeline
-from wrist_intention.streaming.samples import SECOND_NS
+from wrist_intention.streaming.samples import SECOND_NS, STEP_S
 from wrist_intention.streaming.steps import Estimate, State
 
 Data = Mapping[Labelled, Recording]
@@ -61,9 +61,16 @@ def run_trials(model: Model, data: Data, cut: bool = False) -> list[Trial]:
         if not any(spans.values()):
             raise UserError("The labels hold no episode to cut out: leave out --cut.")
         return [trial for trials in track(_cut_trials(model, data, spans), "Evaluating", len(data)) for trial in trials]
-    predictions = track(predict_all(list(data.values()), model), "Evaluating", len(data))
+
+    def gather(recording: Recording, estimates: Iterator[Estimate]) -> list[Estimate]:
+        steps = track(estimates, "Evaluating", int(recording.duration / STEP_S)) if len(data) == 1 else estimates
+        return sorted(steps, key=lambda estimate: estimate.step.stamp)
+
+    predictions = digest_all(gather, list(data.values()), model)
+    if len(data) > 1:
+        predictions = track(predictions, "Evaluating", len(data))
     return [
-        Trial(model, labelled, data[labelled], spans[labelled], sorted(estimates, key=lambda e: e.step.stamp))
+        Trial(model, labelled, data[labelled], spans[labelled], estimates)
         for estimates, labelled in zip(predictions, data, strict=True)
     ]
 

@@ -54,8 +54,8 @@ def train_jointly(
         triggers = sample_triggers(network, policy, batch)
         return joint_loss(*sampled_losses(network, policy, batch, triggers, settings.uncut))
 
-    groups = [{"params": policy.parameters()}, {"params": network.parameters(), "lr": LAMBDA * settings.rate}]
-    optimiser = torch.optim.Adam(groups, settings.rate)
+    optimiser = torch.optim.Adam(policy.parameters(), settings.rate)
+    optimiser.add_param_group({"params": list(network.parameters()), "lr": LAMBDA * settings.rate})
     trainer.descend("Training the policy", nn.ModuleList([network, policy]), optimiser, settings.joint_iterations, loss)
 
 

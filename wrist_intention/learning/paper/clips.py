@@ -92,5 +92,5 @@ class Clips:
     def digest(self) -> str:
         digest = hashlib.sha256()
         for tensor in (self._spans, *self.steps):
-            digest.update(tensor.cpu().numpy().ravel())
+            digest.update(tensor.cpu().numpy().ravel().data)
         return digest.hexdigest()

@@ -49,9 +49,10 @@ class Backbone:
     """What gives f_o: a published network, a fine-tuned one, or an image-text model's word scores."""
 
     def __init__(self, settings: PaperSettings) -> None:
-        self._tuned, card = load_objects(settings.objects) if settings.objects else (None, None)
+        tuned = load_objects(settings.objects) if settings.objects else None
+        self._tuned = tuned[0] if tuned else None
         self.head = WordScores() if settings.words else None
-        self.spec = card.backbone if card else SIGLIP if self.head else resolve(settings.backbone, settings.side)
+        self.spec = tuned[1].backbone if tuned else SIGLIP if self.head else resolve(settings.backbone, settings.side)
         self.key = backbone_key(self.spec) + digest(settings.objects)
 
     @cached_property

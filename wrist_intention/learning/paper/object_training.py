@@ -86,7 +86,7 @@ def pretrain_objects(
     pictures, kinds = _load(train, classes, specs[0])
     unseen = _load(held_out, classes, specs[0])
     for spec in specs:
-        trainer = Trainer(settings.seed, spec, settings, hashlib.sha256(pictures.numpy()).digest(), kinds.tolist())
+        trainer = Trainer(settings.seed, spec, settings, hashlib.sha256(pictures.numpy().data).digest(), kinds.tolist())
         cnn = load_cnn(spec)
         cpu_fps = _frames_per_second(cnn, pictures[:1])
         classifier = nn.Sequential(cnn, nn.Linear(feature_count(cnn, spec), len(classes))).to(device())

@@ -50,7 +50,7 @@ def train_paper(
     trainer = Trainer(settings.seed, settings, clips.digest(), digest(settings.motion))
     cnn, network, policy = _learn(trainer, cnn, clips, class_count(len(intentions), settings.uncut), settings)
     files = export(cnn, network, policy, settings) | (backbone.files if backbone else {})
-    files["weights"] = weights_of(torch.nn.ModuleDict({"motion": cnn, "anticipation": network, "policy": policy}))
+    files["weights"] = weights_of(torch.nn.ModuleList(filter(None, (cnn, network, policy))))
     spec = ModelSpec(
         recipe="paper",
         intentions=intentions,
