@@ -14,14 +14,17 @@ from support.simulated import SerialImu, write_video
 
 from wrist_intention.recordings.labels import read_labels
 from wrist_intention.recordings.recording import Recording
-from wrist_intention.simulation.scenes import CAMERA_HZ, Scene
+from wrist_intention.recordings.writing import Jpeg, write_bag
+from wrist_intention.simulation.scenes import CAMERA_HZ, START_NS, Scene, write_labels
 from wrist_intention.streaming.calibration import Calibration, Mounting
+from wrist_intention.streaming.samples import SECOND_NS, Sample
 
 ROBOT = Path(__file__).parents[1] / "examples" / "robot.py"
 ROUND_S, ROUNDS = 11, 24
 ACTS = {"point and click": (2.0, 4.4), "clean teeth": (7.5, 9.9)}
 """When, in each round, the right hand handles a mouse and a toothbrush. No shipped model knows these names."""
 BITS = 11
+TINY = "--precision 0.5 --budget 0.15 --set held_out=0.33 --set updates=100 --set hidden=32 --set learning_rate=0.01"
 
 
 class Wearer:
@@ -41,6 +44,25 @@ class Wearer:
 
     def reading(self, now):
         return self.MOUNTING.apply(self._scene.acceleration("right", self._in_scene(now - self.began)))
+
+    def earlier_sessions(self, folder, count):
+        """Two episodes cannot show that a model is right, so it would never commit. Others were recorded before."""
+        names = [f"earlier_{number}" for number in range(count)]
+        for name in names:
+            samples = [
+                Sample(
+                    "right",
+                    START_NS + tick * SECOND_NS // 50,
+                    self._scene.acceleration("right", self._in_scene(tick / 50)),
+                )
+                for tick in range(ROUND_S * 50 + 100)
+            ]
+            frames = [
+                Jpeg("right", s.stamp, self._scene.jpeg("right", self._in_scene((s.stamp - START_NS) / SECOND_NS)))
+                for s in samples[::8]
+            ]
+            write_bag(folder / name, sorted(samples + frames, key=lambda event: event.stamp))
+        write_labels(folder / "labels.csv", dict.fromkeys(names, tuple((*span, name) for name, span in ACTS.items())))
 
     def film(self, path):
         """Each frame has its number in its top left corner, by which the IMU finds the video's time."""
@@ -87,6 +109,7 @@ def test_from_plugged_in_sensors_to_a_reacting_robot(domain, tmp_path):
     from sensor_msgs.msg import CompressedImage
 
     wearer, data, model = Wearer(), tmp_path / "data", tmp_path / "model"
+    wearer.earlier_sessions(data, 2)
     wearer.film(tmp_path / "wrist.avi")
     Calibration(right=Wearer.MOUNTING).save(tmp_path / "calibration.yaml")
     domain.node.create_subscription(CompressedImage, "wrist/right/image/compressed", wearer.follow, 1)
@@ -101,21 +124,23 @@ def test_from_plugged_in_sensors_to_a_reacting_robot(domain, tmp_path):
 
         record(domain, wearer, data)
         assert graph.stop() == 0
-        (labelled,) = read_labels(data / "labels.csv")
+        *_, labelled = read_labels(data / "labels.csv")
         assert [episode.intention for episode in labelled.episodes] == list(ACTS)
         assert np.median([sample.acceleration[2] for sample in Recording(labelled.path).events(False)]) > 5
 
-        training = finish(domain, "train", data / "labels.csv", "--output", model, "--set", "updates=150")
+        training = finish(domain, "train", data / "labels.csv", "--output", model, *TINY.split())
         assert training.status == 0, training.output
 
         robot = domain.start(sys.executable, ROBOT)
         domain.start_cli("run", *devices, "--model", model)
 
         def helps():
-            """The robot starts within the act, or within the time for which an estimate remembers it."""
+            """The intentions that the robot began to help with during their act, or just after it."""
             deeds = re.findall(r"\[([\d.]+)\] \[robot\]: starting to help with (.*)", robot.output)
-            return any((float(when) - wearer.began - ACTS[name][0]) % ROUND_S < 4 for when, name in deeds)
+            return {name for when, name in deeds if (float(when) - wearer.began - ACTS[name][0]) % ROUND_S < 4}
 
-        domain.wait_for(helps, "the robot to help with the act under way", seconds=90)
+        domain.wait_for(lambda: helps() == set(ACTS), "the robot to help with each act", seconds=120)
         assert domain.call("intention/pause").success
-        domain.wait_for(lambda: re.search(r"(cancelling|carrying on).*\n$", robot.output), "the action's end")
+        domain.wait_for(
+            lambda: re.findall("starting|cancelling|carrying on", robot.output)[-1] != "starting", "the end"
+        )

@@ -59,6 +59,8 @@ class Input:
         if not self.tap:
             return []
         messages, now = self.tap.take(), time.monotonic()
+        if not self.is_live:
+            self._counts.clear()
         self._counts.append((now, self.tap.count))
         while now - self._counts[0][0] > RATE_OVER_S:
             self._counts.popleft()
@@ -90,7 +92,7 @@ class Input:
         if len(self._recent) == self._recent.maxlen and len(set(self._recent)) == 1:
             return Health(self.label, ERROR, "frozen: switch the sensor off and on")
         (then, before), (now, count) = self._counts[0], self._counts[-1]
-        return Health(self.label, OK, f"{(count - before) / max(now - then, 0.1):.0f} Hz")
+        return Health(self.label, OK, f"{(count - before) / (now - then):.0f} Hz" if now - then > 1 else "receiving")
 
 
 def sensor_inputs(node: Node, given: Mapping[str, str]) -> list[Input]:

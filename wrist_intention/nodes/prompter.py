@@ -27,7 +27,7 @@ class Prompter:
     def __init__(self, node: RecorderNode, recorder: Recorder, session: Session | None, screen: Screen) -> None:
         self._node, self._recorder, self._session, self._screen = node, recorder, session, screen
         self._started = time.monotonic()
-        self._shown: dict[str, str] = {}
+        self._shown: dict[str, tuple[bytes, str]] = {}
         self._troubled: dict[str, None] = {}
         self._announced = False
         node.every(0.2, self._refresh)
@@ -76,8 +76,8 @@ class Prompter:
             first = f" Next: {self._session.prompt}." if self._session else ""
             self._screen.say(f"Recording into {self._recorder.path}.{first}")
         for name, level, text in rows:
-            before, now = self._shown.get(name), "" if level == OK else re.sub(r"[\d.]+", "", text)
-            if level == ERROR or (now and before == ""):
+            before, now = self._shown.get(name), (level, re.sub(r"[\d.]+", "", text))
+            if level == ERROR or (level != OK and before and before[0] == OK):
                 self._troubled[name] = None
             if level == OK or time.monotonic() - self._started > SETTLE_S:
                 self._shown[name] = now
