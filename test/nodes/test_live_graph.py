@@ -240,7 +240,9 @@ def test_steps_that_waited_in_a_stalled_node_are_not_acted_on(robot, driver, run
 def test_a_killed_node_ends_the_commitment_and_is_started_again(robot, driver, run, name):
     first = robot.hear_commitment()
     os.kill(run.node_pid(name), signal.SIGKILL)
+    driver.motion = resting
     assert robot.ending(first) == Estimate.DATA_LOST
+    driver.motion = shaking
     second = robot.hear_commitment()
     assert second.commitment_id > first.commitment_id
     assert (second.epoch > first.epoch) == (name == "motion_features")

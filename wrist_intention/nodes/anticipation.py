@@ -51,7 +51,7 @@ class AnticipationNode(StageNode):
         self.create_service(Trigger, "intention/reset", self._reset)
         self.create_service(Trigger, "intention/reject", self._reject)
         self._watchdog = self.every(STEP_S, self._interrupt)
-        self._watchdog.set(STEP_S if self.paused or self._outlet.orphan else self._timeout)
+        self._watchdog.set(STEP_S if self.paused or self._outlet.restarted else self._timeout)
 
     def _receive(self, observation: Observation) -> None:
         step = observation.motion.step

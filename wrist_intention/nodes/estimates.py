@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import replace
+import time
 from typing import Any
 
 from rclpy.duration import Duration
@@ -16,6 +16,8 @@ from wrist_intention.streaming.samples import STEP_S
 from wrist_intention.streaming.steps import Commitment, Ending, Estimate, State
 
 STDOUT = 1
+DISCOVERY_S = 10.0
+"""How long the end of a commitment from before a restart waits for its subscribers to be found again."""
 
 
 class EstimateOutlet:
@@ -28,16 +30,26 @@ class EstimateOutlet:
         self._estimates = node.create_publisher(IntentionEstimate, topics.INTENTION, topics.RELIABLE)
         self._commitments = node.create_publisher(IntentionEstimate, topics.COMMITTED, topics.RELIABLE)
         self._key = f"{node.get_name()}.commitment"
-        number, _, intention = session.recall(self._key).partition(" ")
-        self.orphan = Commitment(int(number), intention, Ending.DATA_LOST) if number else None
-        """The commitment that held when this node was last killed, until its end has been published."""
+        self._orphan = json.loads(session.recall(self._key) or "null")
+        """The id and the intention of a commitment that held when this node was killed, and how many had heard it."""
+        self._orphan_deadline = time.monotonic() + DISCOVERY_S
         self.latest: Estimate | None = None
         self._shown = ""
 
+    @property
+    def restarted(self) -> bool:
+        return self._orphan is not None
+
     def publish(self, estimate: Estimate) -> None:
-        if orphan := self.orphan:
-            self.orphan = None
-            self.publish(replace(estimate, state=State.NO_DATA, intention="", confidence=0.0, commitment=orphan))
+        if self._orphan:
+            number, intention, listeners = self._orphan
+            found = self._commitments.get_subscription_count() >= listeners
+            if found or estimate.commitment or time.monotonic() > self._orphan_deadline:
+                self._orphan, ended = None, Commitment(number, intention, Ending.DATA_LOST)
+                self._send(Estimate(estimate.step, State.NO_DATA, "", 0.0, estimate.probabilities, ended))
+        self._send(estimate)
+
+    def _send(self, estimate: Estimate) -> None:
         message = convert.estimate_to_message(
             estimate, self._model.spec.intentions, self._model.hash, self._node.paused
         )
@@ -45,7 +57,8 @@ class EstimateOutlet:
         changed = commitment and commitment != (self.latest and self.latest.commitment)
         self.latest = estimate
         if commitment and changed:
-            session.remember(self._key, "" if commitment.ending else f"{commitment.id} {commitment.intention}")
+            held = commitment.id, commitment.intention, self._commitments.get_subscription_count()
+            session.remember(self._key, "" if commitment.ending else json.dumps(held))
             self._commitments.publish(message)
             if self._intents and not commitment.ending:
                 self._intents.publish(_intent_type()(**intent_fields(message, self._person)))

@@ -1,5 +1,7 @@
 """The main loop: one thread, alarms on the steady clock, and a quiet end on Ctrl-C or SIGTERM."""
 
+import ctypes
+import platform
 import signal
 import sys
 import time
@@ -46,6 +48,7 @@ def run_node(make: Callable[[], AnyNode], arguments: list[str] | None = None) ->
                 sys.exit(0)
             raise UserError(" ".join(str(error).split()) or repr(error)) from error
         node.log_parameters()
+        _return_memory()
         try:
             _spin(node, received)
         finally:
@@ -59,6 +62,12 @@ def run_node(make: Callable[[], AnyNode], arguments: list[str] | None = None) ->
     if signal.SIGTERM in received and node.interrupted_status:
         sys.exit(node.interrupted_status)
     return node
+
+
+def _return_memory() -> None:
+    """Loading a network leaves as much freed memory as it has weights, which glibc would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _spin(node: BaseNode, received: list[int]) -> None:
