@@ -10,7 +10,7 @@ from rich.text import Text
 
 from wrist_intention.msg import IntentionEstimate as Estimate
 from wrist_intention.nodes import topics
-from wrist_intention.nodes.base import ERROR, BaseNode
+from wrist_intention.nodes.base import ERROR, OK, BaseNode
 from wrist_intention.nodes.inputs import Health
 from wrist_intention.nodes.screen import Screen, grid, health_table, plain
 from wrist_intention.streaming.samples import HANDS
@@ -109,7 +109,10 @@ class Watcher(BaseNode):
                 row = Health(row.name, ERROR, f"{name.partition(':')[0]} has stopped reporting")
             if row.name not in worst or row.level > worst[row.name].level:
                 worst[row.name] = row
-        return sorted(worst.values(), key=lambda row: (not row.name.startswith(HANDS), row.name))
+        rows = [
+            row for row in worst.values() if (row.name, row.level) != ("estimates", OK)
+        ]  # it repeats the state, late
+        return sorted(rows, key=lambda row: (not row.name.startswith(HANDS), row.name))
 
 
 def _top(estimate: Estimate, under_way: bool) -> RenderableType:
