@@ -2,12 +2,12 @@
 
 import json
 import os
-import shutil
 import signal
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from ament_index_python import get_package_prefix
 from rclpy.serialization import deserialize_message, serialize_message
 from support.colours import save_colour_model
 from support.driver import Driver, Robot, jpeg, picture, resting
@@ -38,7 +38,10 @@ def launch(domain):
 
 
 def test_a_bad_model_ends_the_graph_with_one_line(domain, tmp_path):
-    run = domain.start_cli("run", "--model", tmp_path)
+    (tmp_path / "numpy.py").write_text("print('code from the working directory ran')")
+    run = domain.start(
+        f"{get_package_prefix('wrist_intention')}/bin/wrist-intention", "run", "--model", ".", cwd=tmp_path
+    )
     assert ended(domain, run) == 2
     assert len(run.output.splitlines()) == 1
     assert "holds no model.json" in run.output
@@ -60,7 +63,7 @@ def test_a_bad_parameter_is_fatal(domain, colours, node, parameters, words):
 
 
 def test_the_installed_program_reports_a_missing_bag(domain):
-    prefix = shutil.which("wrist-intention").removesuffix("/bin/wrist-intention")
+    prefix = get_package_prefix("wrist_intention")
     process = domain.start(f"{prefix}/lib/wrist_intention/player", "--ros-args", "-p", "bag:=/absent")
     assert ended(domain, process) == 2
     assert process.output.startswith("error: player: /absent does not exist")

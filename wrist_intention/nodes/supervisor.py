@@ -14,6 +14,11 @@ from wrist_intention.nodes.graph import RESPAWN_DELAY_S, Options, Process, descr
 
 POLL_S = 0.1
 GRACE_S = 1.5
+START = (
+    "import sys; sys.path = [*filter(None, sys.path)]; del sys.argv[0]; "
+    "from wrist_intention.nodes.__main__ import main; main()"
+)
+"""`python -m` would import from the working directory, which may be a stranger's model folder."""
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -39,7 +44,7 @@ class _Child:
     def __init__(self, process: Process, folder: str) -> None:
         self._name = process.name
         remappings = [("__node", process.name), ("__ns", process.namespace), *process.remappings]
-        self._command = [sys.executable, "-m", "wrist_intention.nodes", process.executable, "--ros-args"]
+        self._command = [sys.executable, "-c", START, process.executable, "--ros-args"]
         self._command += ["--params-file", str(process.params_file)]
         self._command += [word for old, new in remappings for word in ("-r", f"{old}:={new}")]
         self._env = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] {name}: {message}", **os.environ}
