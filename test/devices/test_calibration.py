@@ -93,7 +93,7 @@ def posed(hand, order=range(4)):
 
 def test_a_recording_with_further_rests_needs_the_times():
     samples, start = posed("left", [2, 0, 1, 2, 3]), 10**18
-    with pytest.raises(UserError, match=r"5 poses \(at 2, 6, 10, 14, 18 s\).*--at"):
+    with pytest.raises(UserError, match=r"rest 4 times, but does at 2, 6, 10, 14, 18 s.*--at"):
         find_poses(samples, ["left"], start)
     assert_mended(fit_mounting("left", find_poses(samples, ["left"], start, [6, 10, 14, 18])["left"]), "left")
     with pytest.raises(UserError, match="not still for 2 s around 30 s"):

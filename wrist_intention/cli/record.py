@@ -38,7 +38,7 @@ def record(
     from wrist_intention.nodes.recorder import STUDY_TOPICS, RecorderNode
     from wrist_intention.nodes.running import run_node
     from wrist_intention.nodes.screen import Screen, single_keys
-    from wrist_intention.recordings.recorder import Recorder
+    from wrist_intention.recordings.recorder import Recorder, reuse_freed_memory
     from wrist_intention.recordings.recorder_labels import LabelsFile, Session
     from wrist_intention.streaming.calibration import Calibration
 
@@ -46,6 +46,7 @@ def record(
         raise UserError("A study has no prompts: leave out either --study or the intentions.")
     given, arguments = vars(parse_topics(topic)), ros_arguments(namespace)
     loaded = Calibration.load(calibration) if calibration else None
+    reuse_freed_memory()
     with closing(Recorder(folder)) as recorder, Screen() as screen, nullcontext() if study else single_keys():
         session = None if study else Session(recorder, LabelsFile(folder), intentions or (), wearer)
         recorder.note("wearer", wearer)

@@ -79,7 +79,7 @@ def _rests(hand: Hand, found: list[tuple[float, Hold]]) -> list[Array]:
     if len(centres) != len(POSES):
         times = ", ".join(f"{middle:.0f}" for middle, _ in centres[:12])
         raise UserError(
-            f"The {hand} wrist rests in {len(centres)} poses{f' (at {times} s)' if times else ''}, not {len(POSES)}: "
+            f"The {hand} wrist should rest {len(POSES)} times, but does {f'at {times} s' if times else 'not'}: "
             f"hold {', '.join(pose.name for pose in POSES)} still for 3 s each, or give their times with --at."
         )
     return [hold.gravity for _, hold in centres]

@@ -1,8 +1,10 @@
 """Write live messages into an MCAP bag that is readable whenever the program ends."""
 
 import contextlib
+import ctypes
 import itertools
 import os
+import platform
 import shutil
 import threading
 import time
@@ -142,6 +144,14 @@ class Recorder:
         self.failure = f"Cannot write to {self.path} ({error.strerror}): free some space, or record elsewhere."
         with contextlib.suppress(OSError):
             self._storage.abort()
+
+
+def reuse_freed_memory() -> None:
+    """Call this first in a process that records. glibc would have the system map and zero each copy of a raw image."""
+    trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in ((trim_threshold, MAX_QUEUED_BYTES), (mmap_threshold, 2**25), (arena_max, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _require_room(folder: Path, needed: int = 0) -> None:
