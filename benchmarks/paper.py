@@ -32,9 +32,10 @@ from wrist_intention.learning.paper.settings import RESNET_50, MotionSettings, O
 from wrist_intention.storage import write_atomically
 from wrist_intention.streaming.model import Model
 
-MOTION = MotionSettings(iterations=2500, step_size=1000)
-COMPARISON = MotionSettings(iterations=1000, step_size=800)
-OBJECTS = ObjectSettings(iterations=2000, step_size=1500)
+# The schedules are shorter than the paper's, and the fine-tuning rates ten times higher to make up for it.
+MOTION = MotionSettings(iterations=2500, step_size=2000, fine_tune_rate=0.01)
+COMPARISON = MotionSettings(iterations=1500, step_size=1200, fine_tune_rate=0.01)
+OBJECTS = ObjectSettings(iterations=2000, step_size=1500, rate=0.01)
 RECIPE: dict[str, Any] = {"commit_at": 0.95}
 VARIANTS = ("oo", "mo", "con", "mtr")
 SHARDS = 7
