@@ -44,7 +44,7 @@ def folder(tmp_path_factory):
     write_bag(folder / "one", shaking(["red", "green"]))
     write_bag(folder / "two", shaking(["blue", "red"]))
     (folder / "labels.csv").write_text(
-        f"{HEADER}one,2,5,red,ann\none,10,13,green,ann\ntwo,2,5,blue,bo\ntwo,10,13,blue,bo\n"
+        f"{HEADER}one,2,5,red,ann\none,10,13,Green,ann\ntwo,2,5,blue,bo\ntwo,10,13,blue,bo\n"
     )
     save_colour_model(folder / "model")
     return folder
@@ -98,7 +98,9 @@ def test_the_figures_are_those_of_what_predict_prints(folder):
         rows[step["recording"]].append(
             Row(float(step["time"]), step["intention"], 0, step["state"], int(step["frames"]))
         )
-    expected = score([(entry.episodes, rows[entry.name]) for entry in read_labels(folder / "labels.csv")])
+    labelled = read_labels(folder / "labels.csv")
+    episodes = {entry.name: [e._replace(intention=e.intention.lower()) for e in entry.episodes] for entry in labelled}
+    expected = score([(episodes[name], rows[name]) for name in rows])
     (found,) = measure("labels.csv")
     for name in ("accuracy_50", "frames_share_overall", "commit_precision", "stale_share", "median_lead_s"):
         assert found["figures"][name] == expected[name]

@@ -56,7 +56,7 @@ def open_labelled(labels: Path, open_recording: Callable[[Path], Recording] = Re
 
 
 def run_trials(model: Model, data: Data, cut: bool = False) -> list[Trial]:
-    spans = {labelled: labelled.spans(recording.duration) for labelled, recording in data.items()}
+    spans = {labelled: _respelt(labelled.spans(recording.duration), model) for labelled, recording in data.items()}
     if cut:
         if not any(spans.values()):
             raise UserError("The labels hold no episode to cut out: leave out --cut.")
@@ -121,6 +121,12 @@ def _cut_trials(model: Model, data: Data, spans: Mapping[Labelled, Sequence[Epis
         yield from map_ahead(work, data, workers)
     finally:
         abandoned.set()
+
+
+def _respelt(episodes: Sequence[Episode], model: Model) -> list[Episode]:
+    """Capitals make no other intention."""
+    known = {name.casefold(): name for name in model.spec.intentions}
+    return [e._replace(intention=known.get(e.intention.casefold(), e.intention)) for e in episodes]
 
 
 def _stamp(recording: Recording, seconds: float) -> int:
