@@ -248,5 +248,8 @@ def test_a_killed_node_ends_the_commitment_and_is_started_again(robot, driver, r
     assert (second.epoch > first.epoch) == (name == "motion_features")
 
 
-def test_no_node_has_loaded_torch(run):
+def test_no_node_has_loaded_torch_or_kept_the_priority_of_its_start(run):
+    threads = [int(task.name) for name in STAGES for task in Path(f"/proc/{run.node_pid(name)}/task").iterdir()]
+    assert {os.sched_getscheduler(thread) for thread in threads} == {os.sched_getscheduler(0)}
+    assert all(os.sched_getaffinity(thread) == os.sched_getaffinity(0) for thread in threads)
     assert not [name for name in STAGES if "torch" in Path(f"/proc/{run.node_pid(name)}/maps").read_text()]

@@ -66,6 +66,8 @@ class AnticipationNode(StageNode):
                 self._overdue = Step(step.epoch, step.number + 1, step.stamp + STEP_NS)
             if step.flowing or not step.pulse:
                 self._watchdog.set(fresh_for)
+        if time.monotonic() < self.discovered_at:
+            step.mark = 0  # the player must not start before the subscribers are found
         state = convert.memory_to_message(self._anticipator.memory, step)
         self._states.publish(state if self._anticipator.memory.step.epoch == step.epoch else RecurrentState(step=step))
 

@@ -13,6 +13,7 @@ from std_msgs.msg import Bool
 
 from wrist_intention.errors import UserError
 from wrist_intention.nodes import session, topics
+from wrist_intention.nodes.discovery import undisturbed
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 REPEATS_S = (10.0, 20.0, 60.0, 300.0)
@@ -44,7 +45,10 @@ class BaseNode(Node):
     """The exit status after SIGTERM."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        with undisturbed() as blind_s:
+            super().__init__(name)
+        self.discovered_at = time.monotonic() + blind_s
+        """When this node will have found all that were there before it."""
         self.alarms: list[Alarm] = []
         self.finished = False
         self.paused = False

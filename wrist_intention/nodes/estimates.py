@@ -11,13 +11,12 @@ from wrist_intention.errors import UserError
 from wrist_intention.msg import IntentionEstimate
 from wrist_intention.nodes import convert, session, topics
 from wrist_intention.nodes.base import BaseNode
+from wrist_intention.nodes.discovery import ANNOUNCEMENT_S
 from wrist_intention.streaming.model import Model
 from wrist_intention.streaming.samples import STEP_S
 from wrist_intention.streaming.steps import Commitment, Ending, Estimate, State
 
 STDOUT = 1
-DISCOVERY_S = 10.0
-"""How long the end of a commitment from before a restart waits for its subscribers to be found again."""
 
 
 class EstimateOutlet:
@@ -32,7 +31,7 @@ class EstimateOutlet:
         self._key = f"{node.get_name()}.commitment"
         self._orphan = json.loads(session.recall(self._key) or "null")
         """The id and the intention of a commitment that held when this node was killed, and how many had heard it."""
-        self._orphan_deadline = time.monotonic() + DISCOVERY_S
+        self._orphan_deadline = time.monotonic() + 2 * ANNOUNCEMENT_S
         self.latest: Estimate | None = None
         self._shown = ""
 

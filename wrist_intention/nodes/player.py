@@ -97,6 +97,7 @@ class PlayerNode(BaseNode):
             self.finished |= not self._loop
 
     def _await_subscribers(self) -> Iterator[float]:
+        yield self.discovered_at - time.monotonic()
         yield from self._pacer.settle()
         while not any(publisher.get_subscription_count() for publisher in self._sensors.values()):
             yield 0.05
