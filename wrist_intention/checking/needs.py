@@ -7,12 +7,10 @@ from functools import partial
 import numpy as np
 
 from wrist_intention.checking.report import NOT_USABLE, Report
-from wrist_intention.storage import cache_folder
-from wrist_intention.streaming.backbone import backbone_key, prepare_frame
+from wrist_intention.streaming.backbone import backbone_path, prepare_frame
 from wrist_intention.streaming.frames import PERIOD_NS
 from wrist_intention.streaming.model import Model
 from wrist_intention.streaming.samples import HANDS, SECOND_NS, STEP_S, Frame, Hand, Picture
-from wrist_intention.streaming.spec import BackboneSpec
 
 LOOK_S = STEP_S / len(HANDS)
 """Both hands may ask for a look in one step."""
@@ -51,7 +49,7 @@ def _time_look(model: Model, example: Callable[[int], Picture] | None) -> float 
     from wrist_intention.streaming.objects import ObjectEncoder
 
     spec = model.spec.objects
-    if spec is None or not ("backbone" in model.spec.files or _is_cached(spec.backbone)):
+    if spec is None or not ("backbone" in model.spec.files or backbone_path(spec.backbone).exists()):
         return None
     noise = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
     usable = example and prepare_frame(Frame("right", 0, example), spec.backbone) is not None
@@ -66,7 +64,3 @@ def _time_look(model: Model, example: Callable[[int], Picture] | None) -> float 
         encoder.look("right", stamp)
         seconds.append(time.perf_counter() - start)
     return min(seconds)
-
-
-def _is_cached(spec: BackboneSpec) -> bool:
-    return (cache_folder("backbones") / f"{backbone_key(spec)}.onnx").exists()

@@ -7,7 +7,6 @@ import struct
 from typing import NamedTuple
 
 from wrist_intention.errors import UserError
-from wrist_intention.streaming.images import decode
 from wrist_intention.streaming.samples import SECOND_NS, Picture
 
 IMU = "sensor_msgs/msg/Imu"
@@ -82,6 +81,8 @@ def read_imu(cdr: bytes) -> tuple[int, tuple[float, float, float]]:
 
 def decode_cdr(cdr: bytes, compressed: bool, side: int) -> Picture:
     """Return the picture of a serialised CompressedImage or Image, as `images.decode` does."""
+    from wrist_intention.streaming.images import decode  # OpenCV would cost a node that reads only IMUs 19 MB
+
     try:
         at = _Cursor(cdr)
         if compressed:
