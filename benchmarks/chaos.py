@@ -1,6 +1,6 @@
 """Random kills, stalls and disconnections of the live graph: does it recover, and do commitments end in time?
 
-    scripts/ros-env python benchmarks/chaos.py [--faults 100] [--seed 0]
+    scripts/ros-env python benchmarks/chaos.py [--faults 100] [--signals 30] [--seed 0]
 
 The model is the tests' small one, which is committed whenever it has data, so every fault strikes a commitment.
 A graph that does not recover ends the run with an error.
@@ -83,8 +83,29 @@ def chaos(faults: int, seed: int) -> dict[str, float]:
     }
 
 
+def interrupt(signals: int, seed: int) -> dict[str, float]:
+    """Send Ctrl-C or SIGTERM to the default graph at random moments of its start and its run."""
+    choose, exits, tracebacks, orphans = random.Random(seed), [0.0], 0, 0
+    with Domain() as domain, Driver(domain):
+        for _ in range(signals):
+            graph = domain.start_cli("run")
+            domain.spin(choose.uniform(0, 2) ** 2)
+            sent = time.monotonic()
+            if choose.random() < 0.5:
+                os.killpg(graph.popen.pid, signal.SIGINT)
+            else:
+                graph.popen.terminate()
+            graph.popen.wait(60)
+            exits.append(time.monotonic() - sent)
+            tracebacks += "Traceback" in graph.output
+            orphans += len(graph.family())
+    return {"signals": signals, "exit_longest_s": max(exits), "tracebacks_on_exit": tracebacks, "orphans": orphans}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
-    show(chaos(**vars(parser.parse_args())))
+    parser.add_argument("--signals", type=int, default=30)
+    arguments = parser.parse_args()
+    show(chaos(arguments.faults, arguments.seed) | interrupt(arguments.signals, arguments.seed))

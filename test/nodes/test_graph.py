@@ -96,6 +96,8 @@ def test_lateness_ignores_the_senders_clock_and_follows_when_that_is_set(monkeyp
         now = at
         return meter.measure(int(sent * 1e9))
 
+    assert [round(measure(0, sent)) for sent in (-3, -2, 0)] == [3, 2, 0]  # a backlog at the start
     assert measure(1, 501) == 0
     assert [round(measure(11, sent)) for sent in (502, 507, 511)] == [9, 4, 0]  # a backlog after a stall
     assert [round(measure(at, at + 400)) for at in range(12, 17)] == [100, 100, 100, 0, 0]
+    assert [round(measure(at, 416 + (at - 16) / 2)) for at in range(18, 27, 2)] == [1, 2, 3, 4, 5]  # an overload

@@ -21,5 +21,5 @@ def test_a_short_soak_loses_no_step(domain, bag):
 
 
 def test_a_little_chaos_is_recovered_from(domain):
-    result = figures(domain, "chaos.py", "--faults", 4, "--seed", 3)
+    result = figures(domain, "chaos.py", "--faults", 4, "--signals", 0, "--seed", 3)
     assert (result["faults_recovered"], result["tracebacks"]) == (4, 0)

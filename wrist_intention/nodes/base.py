@@ -45,7 +45,7 @@ class BaseNode(Node):
     """The exit status after SIGTERM."""
 
     def __init__(self, name: str) -> None:
-        with undisturbed() as blind_s:
+        with undisturbed(self.get_name) as blind_s:
             super().__init__(name)
         self.discovered_at = time.monotonic() + blind_s
         """When this node will have found all that were there before it."""

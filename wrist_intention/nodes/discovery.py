@@ -1,30 +1,56 @@
-"""Keeps a new node from missing those that were there before it.
-
-Fast DDS announces a participant before it starts to listen (`RTPSParticipantImpl::enable`). The others answer once,
-and an answer that is quick is thrown away. The node is then deaf and mute to them until their next announcement.
-"""
+"""Lets a new node hear at once those that were there before it, which Fast DDS can delay by seconds in two ways."""
 
 import contextlib
+import fcntl
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
+from wrist_intention.nodes import session
+
 ANNOUNCEMENT_S = 3.2
 """Fast DDS's period of 3 s, and a margin."""
+PORTS_AVOIDED = 6
+"""Those of a node's last three lives."""
 
 
 @contextlib.contextmanager
-def undisturbed() -> Iterator[float]:
-    """Let the calling thread go before any that it starts, so that answers wait in their sockets until it listens.
-
-    Yields the seconds for which others may stay unknown all the same: none, given the right to real-time scheduling.
-    """
+def undisturbed(name: Callable[[], str]) -> Iterator[float]:
+    """Make the process's first node within this. It yields the seconds for which others may still stay unknown."""
     if "fastrtps" not in get_rmw_implementation_identifier() or sys.platform != "linux":
         yield 0.0
         return
+    with _other_ports(name), _going_first() as blind_s:
+        yield blind_s
+
+
+@contextlib.contextmanager
+def _other_ports(name: Callable[[], str]) -> Iterator[None]:
+    """Keep off the shared-memory ports of nodes that were just killed, by holding their locks for the moment.
+
+    Publishers go on writing to the dead node's memory under that number until they notice, some 3 s later.
+    """
+    with contextlib.ExitStack() as locks:
+        for path in " ".join(session.recall_all("*.ports")).split():
+            with contextlib.suppress(OSError):
+                fcntl.flock(locks.enter_context(Path(path).open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    files = (os.path.realpath(descriptor) for descriptor in Path("/proc/self/fd").iterdir())
+    key, own = f"{name()}.ports", [path for path in files if fnmatch(path, "/dev/shm/fast*_port*_el")]
+    session.remember(key, " ".join([*session.recall(key).split(), *own][-PORTS_AVOIDED:]))
+
+
+@contextlib.contextmanager
+def _going_first() -> Iterator[float]:
+    """Let the calling thread go before any that it starts. That is sure only with real-time scheduling.
+
+    Fast DDS announces a participant before it starts to listen (`RTPSParticipantImpl::enable`). The others answer
+    once, and an answer that its threads read too soon is thrown away. The next comes with their next announcement.
+    """
     others, cores = _threads(), os.sched_getaffinity(0)
     policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
     blind_s = ANNOUNCEMENT_S

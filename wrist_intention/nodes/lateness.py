@@ -5,27 +5,28 @@ import time
 
 LATE_S = 0.3
 SETTLED_S = 2.0
-"""When every message has been late for this long, a clock was set: a backlog passes sooner."""
+"""When every message has been equally late for this long, the clocks differ: a backlog shrinks or grows."""
 DRIFT = 0.001
 
 
 class Lateness:
-    """Compares each message's time in transit with that of the quickest ones."""
+    """Compares each message's time in transit with that of the quickest ones.
+
+    It starts by trusting the sender's clock, as the first messages after a restart may be a backlog.
+    """
 
     def __init__(self) -> None:
-        self._quickest = math.inf
-        self._measured = time.monotonic()
-        self._late_since = math.inf
+        self._quickest = 0.0
+        self._measured = self._steady_since = time.monotonic()
+        self._steady = math.inf
 
     def measure(self, sent: int) -> float:
         """Return the seconds by which a message is late now. `sent` is in nanoseconds of the sender's time."""
         transit, now = (time.time_ns() - sent) / 1e9, time.monotonic()
         self._quickest = min(transit, self._quickest + DRIFT * (now - self._measured))
-        if transit - self._quickest < LATE_S:
-            self._late_since = math.inf
-        elif now - self._measured > SETTLED_S or self._late_since > now:
-            self._late_since = now
-        elif now - self._late_since > SETTLED_S:
-            self._quickest, self._late_since = transit, math.inf
+        if abs(transit - self._steady) > LATE_S or now - self._measured > SETTLED_S:
+            self._steady, self._steady_since = transit, now
+        elif now - self._steady_since > SETTLED_S and min(transit, self._steady) - self._quickest > LATE_S:
+            self._quickest = min(transit, self._steady)
         self._measured = now
         return transit - self._quickest

@@ -31,6 +31,11 @@ def recall(key: str) -> str:
     return (path / key).read_text("utf-8") if path and (path / key).exists() else ""
 
 
+def recall_all(pattern: str) -> list[str]:
+    path = folder()
+    return [recall(file.name) for file in path.glob(pattern)] if path else []
+
+
 def is_first(key: str) -> bool:
     """True for only the first of the launch's nodes that asks."""
     try:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from wrist_intention.nodes import session
@@ -56,7 +57,9 @@ class _Child:
         """Keep the node running. Return its exit status if that ends the graph."""
         if self.popen is None:
             if time.monotonic() >= self._start_at:
-                self.popen = subprocess.Popen(self._command, env=self._env, stdin=subprocess.DEVNULL)
+                # Until a node has its own handler, a terminal's Ctrl-C would give a traceback.
+                deafen = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+                self.popen = subprocess.Popen(self._command, env=self._env, stdin=subprocess.DEVNULL, preexec_fn=deafen)
         elif (status := self.popen.poll()) is not None:
             if ends_graph(self._name, status):
                 return status
