@@ -10,6 +10,7 @@ import argparse
 import os
 import random
 import signal
+import sys
 import tempfile
 import time
 from itertools import pairwise
@@ -97,7 +98,9 @@ def interrupt(signals: int, seed: int) -> dict[str, float]:
                 graph.popen.terminate()
             graph.popen.wait(60)
             exits.append(time.monotonic() - sent)
-            tracebacks += "Traceback" in graph.output
+            if "Traceback" in graph.output:
+                tracebacks += 1
+                print(graph.output, file=sys.stderr)
             orphans += len(graph.family())
     return {"signals": signals, "exit_longest_s": max(exits), "tracebacks_on_exit": tracebacks, "orphans": orphans}
 

@@ -17,6 +17,7 @@ from wrist_intention.msg import IntentionEstimate as Estimate
 
 from wrist_intention.nodes import topics
 from wrist_intention.nodes.base import ERROR, WARN
+from wrist_intention.nodes.discovery import port_locks
 from wrist_intention.nodes.graph import STAGES
 
 PARAMETERS = """
@@ -239,7 +240,7 @@ def test_steps_that_waited_in_a_stalled_node_are_not_acted_on(robot, driver, run
 @pytest.mark.parametrize("name", ["motion_features", "anticipation"])
 def test_a_killed_node_ends_the_commitment_and_is_started_again(robot, driver, run, name):
     first = robot.hear_commitment()
-    ports = shared_ports(run.node_pid(name))
+    ports = port_locks(run.node_pid(name))
     os.kill(run.node_pid(name), signal.SIGKILL)
     driver.motion = resting
     assert robot.ending(first) == Estimate.DATA_LOST
@@ -247,13 +248,7 @@ def test_a_killed_node_ends_the_commitment_and_is_started_again(robot, driver, r
     second = robot.hear_commitment()
     assert second.commitment_id > first.commitment_id
     assert (second.epoch > first.epoch) == (name == "motion_features")
-    assert not ports & shared_ports(run.node_pid(name))
-
-
-def shared_ports(pid):
-    """Fast DDS's. Publishers would write to a dead node's for seconds yet."""
-    files = {os.path.realpath(descriptor) for descriptor in Path(f"/proc/{pid}/fd").iterdir()}
-    return {path for path in files if "_port" in path and path.endswith("_el")}
+    assert not ports & port_locks(run.node_pid(name))
 
 
 def test_no_node_has_loaded_torch_or_kept_the_priority_of_its_start(run):

@@ -39,9 +39,17 @@ def _other_ports(name: Callable[[], str]) -> Iterator[None]:
             with contextlib.suppress(OSError):
                 fcntl.flock(locks.enter_context(Path(path).open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
-    files = (os.path.realpath(descriptor) for descriptor in Path("/proc/self/fd").iterdir())
-    key, own = f"{name()}.ports", [path for path in files if fnmatch(path, "/dev/shm/fast*_port*_el")]
-    session.remember(key, " ".join([*session.recall(key).split(), *own][-PORTS_AVOIDED:]))
+    key = f"{name()}.ports"
+    session.remember(key, " ".join([*session.recall(key).split(), *port_locks(os.getpid())][-PORTS_AVOIDED:]))
+
+
+def port_locks(pid: int) -> set[str]:
+    """The lock files of the shared-memory ports on which a process listens."""
+    files = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):  # another thread has closed it
+            files.add(str(descriptor.readlink()))
+    return {path for path in files if fnmatch(path, "/dev/shm/fast*_port*_el")}
 
 
 @contextlib.contextmanager
