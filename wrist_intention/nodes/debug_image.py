@@ -12,7 +12,8 @@ from wrist_intention.errors import UserError
 from wrist_intention.msg import IntentionEstimate
 from wrist_intention.nodes import topics
 from wrist_intention.nodes.base import BaseNode
-from wrist_intention.streaming.samples import HANDS, Frame, Hand, Picture
+from wrist_intention.streaming.frames import FrameBuffer
+from wrist_intention.streaming.samples import HANDS, SECOND_NS, Frame, Hand, Picture
 
 WIDTH, HEIGHT, LINE = 320, 240, 24
 BARS = 3
@@ -26,9 +27,8 @@ STATES = {
 
 
 class DebugImage:
-    def __init__(self, node: BaseNode) -> None:
-        self.newest: dict[Hand, Frame] = {}
-        self._node = node
+    def __init__(self, node: BaseNode, frames: FrameBuffer) -> None:
+        self._node, self._frames = node, frames
         self._publisher = node.create_publisher(CompressedImage, topics.DEBUG_IMAGE, 1)
         self._subscription: Subscription | None = None
 
@@ -44,8 +44,9 @@ class DebugImage:
             self._subscription = None
 
     def _publish(self, estimate: IntentionEstimate) -> None:
-        frames, self.newest = self.newest, {}
         if not (self._node.paused or estimate.paused):
+            stamp = estimate.header.stamp.sec * SECOND_NS + estimate.header.stamp.nanosec
+            frames = {hand: frame for hand in HANDS for frame in self._frames.select(hand, stamp)}
             jpeg = cv2.imencode(".jpg", draw(frames, estimate))[1]
             message = CompressedImage(header=estimate.header, format="jpeg", data=array("B", jpeg.tobytes()))
             self._publisher.publish(message)

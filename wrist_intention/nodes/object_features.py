@@ -45,7 +45,7 @@ class ObjectFeaturesNode(StageNode):
         self._replay = False
 
         self._cameras = {hand: CameraFeed(self, hand, reliability) for hand in hands}
-        self._debug = DebugImage(self)
+        self._debug = DebugImage(self, self._encoder.frames)
         self.follow_pause(self._forget)
         self.create_subscription(MotionFeatures, topics.MOTION, self._follow_clock, topics.NEWEST)
         self.create_service(Look, topics.LOOK, self._look, qos_profile=topics.NEWEST)
@@ -55,7 +55,6 @@ class ObjectFeaturesNode(StageNode):
         for camera in self._cameras.values():
             deque(camera.take(), maxlen=0)
         self._encoder.clear()
-        self._debug.newest.clear()
 
     def _follow_clock(self, motion: MotionFeatures) -> None:
         """Steps tell the IMUs' time, to which the cameras' is set. The player's stamps are on one clock already."""
@@ -75,7 +74,6 @@ class ObjectFeaturesNode(StageNode):
                 self._stamps[hand].append(frame.stamp)
                 stamp = self._clocks.correct(hand, frame.stamp, received) if self._clocks else frame.stamp
                 self._encoder.frames.add(frame._replace(stamp=stamp))
-                self._debug.newest[hand] = frame
 
     def _look(self, request: Look.Request, response: Look.Response) -> Look.Response:
         response.model_hash = self.model.hash
