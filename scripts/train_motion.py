@@ -77,7 +77,9 @@ def main(path: str, held_out: str | None = None) -> None:
     torch.manual_seed(0)
     rng, clips = np.random.default_rng(0), read_clips(path)
     spectra = {verb: np.stack([describe(excerpt(clips[verb], rng)) for _ in range(SPECTRA)]) for verb in VERBS}
-    write_atomically(ASSETS / "spectra.safetensors", save({k: v.astype(np.float16) for k, v in spectra.items()}))
+    write_atomically(
+        ASSETS / "spectra.safetensors", save({k: np.ascontiguousarray(v, np.float16) for k, v in spectra.items()})
+    )
     network = train(clips, rng)
     write_atomically(ASSETS / "verbs.safetensors", save({k: v.numpy() for k, v in network.state_dict().items()}))
     if held_out:

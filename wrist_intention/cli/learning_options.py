@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 OutputOption = Annotated[Path, typer.Option("--output", metavar="DIR", help="The model folder to write.")]
 BudgetOption = Annotated[
-    float | None, typer.Option(metavar="SHARE", help="The share of frames to use in episodes. Default: 0.05.")
+    float | None, typer.Option(metavar="SHARE", help="The share of frames to use in episodes. Default: 0.068.")
 ]
 PrecisionOption = Annotated[
     float | None, typer.Option(metavar="SHARE", help="The share of commitments that must be right. Default: 0.95.")

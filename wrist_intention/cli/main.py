@@ -6,8 +6,7 @@ A verb's module imports what it needs inside its function, so that `--help` stay
 import importlib
 import signal
 import sys
-
-import typer
+from collections.abc import Callable
 
 from wrist_intention.errors import UserError
 
@@ -28,7 +27,9 @@ VERBS = (
 )
 
 
-def build_app() -> typer.Typer:
+def build_app() -> Callable[..., object]:
+    import typer  # here, so that Ctrl-C while it loads is caught
+
     app = typer.Typer(
         help="Tell a robot what a person is about to do, from wrist motion and wrist cameras.",
         no_args_is_help=True,
@@ -49,3 +50,5 @@ def main() -> None:
     except (UserError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

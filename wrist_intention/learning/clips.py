@@ -72,6 +72,8 @@ class Material:
     rests: Sequence[Clip]
     real: bool
     """Whether the motion is recorded, so that its details can be trusted."""
+    shuffle: float = 0.0
+    """The chance that an episode's first actions may come in an order that no example shows."""
 
 
 def object_use(examples: Sequence[Example], intentions: int, scores: int) -> Floats:

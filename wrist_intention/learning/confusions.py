@@ -16,7 +16,8 @@ SPECIMENS, VIEWS = 96, 8
 MARGIN, MARGIN_SPREAD = 10.5, 2.3
 SPECIMEN_NOISE, VIEW_NOISE = 1.2, 1.1
 """In logits."""
-ODD = 0.18
+ODD = 0.1
+"""The chance that a specimen looks like something else."""
 IN_VIEW = 0.04
 """The chance that an empty hand's camera faces one of the model's objects."""
 
@@ -55,7 +56,7 @@ class Confusions:
         odd = np.where(rng.random((len(rows), 1)) < ODD, rng.uniform(0.3, 0.9, (len(rows), 1)), 0)
         looks = (1 - odd**2) * self._likeness[rows] + odd * self._likeness[others]
         logits = margin * sharpness * looks[:, None]
-        return self._scores(logits + self._room(len(rows)) * (1.25 - sharpness * 0.75))
+        return self._scores(logits + self._room(len(rows)) * (1.05 - sharpness * 0.65))
 
     def _empty(self, count: int) -> Floats:
         rng = self._rng
@@ -63,7 +64,9 @@ class Confusions:
         return self._scores(self._room(count) + clutter * rng.uniform(0, 6, (count, VIEWS, 1)))
 
     def _room(self, count: int) -> np.ndarray:
-        return np.asarray(self._likeness[self._rng.choice(self._scenes, count)][:, None] * self._rng.uniform(3, 8, (count, 1, 1)))
+        return np.asarray(
+            self._likeness[self._rng.choice(self._scenes, count)][:, None] * self._rng.uniform(4, 10, (count, 1, 1))
+        )
 
     def _scores(self, logits: np.ndarray) -> Floats:
         count, views, rows = logits.shape

@@ -80,7 +80,7 @@ def _choose_words(sightings: Sightings) -> list[str]:
     logits = SCALE * sightings.embeddings @ torch.from_numpy(vocabulary.embeddings).T
     logits[:, :scenes] += SCENE_PRIOR
     chosen = torch.zeros(logits.shape[1], dtype=torch.bool)
-    luck = 1 / (1 + sightings.kinds.bincount()[1:, None])  # one odd episode proves nothing
+    luck = 0.35 / sightings.kinds.bincount()[1:, None].clamp(min=1)  # one odd episode proves little
     while True:
         shown = sightings.shown((logits + chosen * OBJECT_PRIOR).softmax(1))
         support = (shown[1:] - 2 * shown[0] - luck) * ~chosen
@@ -112,7 +112,9 @@ def _adapt(head: ObjectHead, sightings: Sightings) -> None:
         def loss(optimiser: torch.optim.LBFGS = optimiser, targets: Tensor = targets) -> Tensor:
             optimiser.zero_grad()
             logits = by_words + (embeddings - mean) @ weights[:-1] * 10 + weights[-1]
-            total = (F.cross_entropy(logits, targets, reduction="sum") + 100 * RIDGE * weights.square().sum()) / len(logits)
+            total = (F.cross_entropy(logits, targets, reduction="sum") + 100 * RIDGE * weights.square().sum()) / len(
+                logits
+            )
             total.backward()
             return total
 

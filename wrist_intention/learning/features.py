@@ -45,7 +45,9 @@ class Features:
 
     def between(self, start: int, end: int) -> "Features":
         steps = slice(start, end)
-        return Features(self.times[steps], self.samples[steps], self.present[steps], self.embeddings, self.frames[steps])
+        return Features(
+            self.times[steps], self.samples[steps], self.present[steps], self.embeddings, self.frames[steps]
+        )
 
 
 class _Shot(NamedTuple):

@@ -8,11 +8,13 @@ would have changed.
 import io
 import time
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
 
 from wrist_intention.learning.losses import anticipation_loss, policy_loss
 from wrist_intention.learning.motion_network import PLAIN
@@ -21,6 +23,7 @@ from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.splicing import Splicer
 from wrist_intention.learning.streams import Batch
 from wrist_intention.learning.triggers import Trigger, frame_share, random_looks, roll_out
+from wrist_intention.parallel import cores
 from wrist_intention.progress import say, track
 from wrist_intention.storage import write_atomically
 
@@ -28,6 +31,9 @@ STEPS_PER_UPDATE = 1536
 BATCHES = 4
 """Streams are drawn and rolled out for this many updates at once."""
 WARM_SHARE = 0.5
+DETAILED = 0.5
+DECAY = 0.05
+MIX, EARLY = 0, 0
 EXPLORE = 0.04
 SAVE_EVERY_S = 20.0
 
@@ -36,17 +42,33 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+class Rounds(Dataset[tuple[Batch, Tensor]]):
+    """Each round's streams, and whether the network may see the details of each one's motion."""
+
+    def __init__(self, splicers: Sequence[Splicer], seed: int, cameras: bool) -> None:
+        self._splicers, self._seed, self._cameras = splicers, seed, cameras
+
+    def __getitem__(self, number: int) -> tuple[Batch, Tensor]:
+        rng = np.random.default_rng([self._seed, number])
+        steps = max(splicer.short_steps if number % 4 else splicer.steps for splicer in self._splicers)
+        splicers = list(islice(cycle(self._splicers), BATCHES * max(STEPS_PER_UPDATE // steps, 8)))
+        # Beside cameras, leaving the details out half the time keeps the LSTM from knowing an episode by them.
+        detailed = [splicer.real and (not self._cameras or rng.random() < DETAILED) for splicer in splicers]
+        return Batch.of([splicer.draw(steps, rng) for splicer in splicers]), torch.tensor(detailed)
+
+
 class Fitting:
     """A training that can be stopped and taken up again, with the same result."""
 
     def __init__(self, network: Network, splicers: Sequence[Splicer], settings: Settings, cameras: bool) -> None:
-        self._network, self._splicers, self._settings, self._cameras = network.to(device()), splicers, settings, cameras
+        self._network, self._settings, self._cameras = network.to(device()), settings, cameras
+        self._streams = Rounds(splicers, settings.seed, cameras)
         self._trigger = Trigger(network, "learned")
         self._passes = 2 if network.motion.own is None else 1
         """Frozen motion features are used twice, with other looks: they cost as much as the rest."""
         self._rounds = max(settings.updates // (BATCHES * self._passes), 2)
         learnt = [p for p in (*network.motion.parameters(), *network.core.parameters()) if p.requires_grad]
-        self._optimiser = torch.optim.AdamW(learnt, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+        self._optimiser = torch.optim.AdamW(learnt, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
         self._policy_optimiser = torch.optim.Adam(network.policy.parameters(), fused=True)
         self._round, self._threshold = 0, -2.5
 
@@ -54,34 +76,35 @@ class Fitting:
         if checkpoint.exists():
             self._restore(checkpoint)
             say(f"Taking up an interrupted training at {self._round / self._rounds:.0%}.")
-        saved = time.monotonic()
-        for _ in track(range(self._round, self._rounds), "Training", self._rounds - self._round):
-            self._run_round()
-            self._round += 1
-            if time.monotonic() - saved > SAVE_EVERY_S:
-                self._save(checkpoint)
-                saved = time.monotonic()
+        saved, threads, left = time.monotonic(), torch.get_num_threads(), range(self._round, self._rounds)
+        # The matrices are too small to keep many threads busy, so other cores splice the streams.
+        workers = min(cores() // 2, 4)
+        torch.set_num_threads(min(threads, cores() - workers, 4))
+        try:
+            loader = DataLoader(self._streams, batch_size=None, sampler=left, num_workers=workers)
+            for batch, detailed in track(loader, "Training", len(left)):
+                self._run_round(batch.to(device()), detailed.to(device()))
+                self._round += 1
+                if time.monotonic() - saved > SAVE_EVERY_S:
+                    self._save(checkpoint)
+                    saved = time.monotonic()
+        finally:
+            torch.set_num_threads(threads)
         self._network.eval()
 
-    def _run_round(self) -> None:
-        rng = np.random.default_rng([self._settings.seed, self._round])
-        torch.manual_seed(int(rng.integers(2**62)))
+    def _run_round(self, batch: Batch, detailed: Tensor) -> None:
+        torch.manual_seed(hash((self._settings.seed, self._round)))
         progress = (self._round + 0.5) / self._rounds
         self._set_rate(min(progress / 0.04, 1, 0.02 + (1 - progress) / 0.6))
-        steps = max(splicer.steps for splicer in self._splicers)
-        size = max(STEPS_PER_UPDATE // steps, 8)
-        splicers = [self._splicers[index % len(self._splicers)] for index in range(BATCHES * size)]
-        batch = Batch.of([splicer.draw(steps, rng) for splicer in splicers], device())
-        # Leaving out the details of motion half the time keeps the LSTM from knowing an episode by them.
-        detailed = [splicer.real and (not self._cameras or rng.random() < 0.5) for splicer in splicers]
-        gate = torch.ones(len(splicers), 1, 1, self._network.motion.size, device=device())
-        gate[~torch.tensor(detailed), ..., PLAIN:] = 0
+        size = len(detailed) // BATCHES
+        gate = torch.ones(len(detailed), 1, 1, self._network.motion.size, device=device())
+        gate[~detailed, ..., PLAIN:] = 0
         with torch.no_grad():
             needed = self._cameras or self._network.motion.own is None
             motion = self._network.eval().encode(batch.signal, batch.present) * gate if needed else None
         for turn in range(self._passes):
             looked = self._choose_looks(batch, motion, progress > WARM_SHARE and turn == self._passes - 1)
-            for rows in (slice(start, start + size) for start in range(0, len(splicers), size)):
+            for rows in (slice(start, start + size) for start in range(0, len(detailed), size)):
                 frozen = motion[rows] if motion is not None and self._network.motion.own is None else None
                 self._update(batch.take(rows), looked[rows], frozen, gate[rows])
 
@@ -95,7 +118,7 @@ class Fitting:
         if not by_policy:
             return random_looks(batch, motion)
         rollout = roll_out(self._trigger, batch, motion, self._threshold, EXPLORE)
-        excess = frame_share(rollout.looked, batch) / (min(self._settings.budget, 0.25) + EXPLORE / 6)
+        excess = frame_share(rollout.looked, batch) / (min(self._settings.budget, 0.14) + EXPLORE / 6)
         self._threshold += 0.4 * float(np.clip(np.log(excess + 1e-3), -1, 1))
         self._update_policy(*(part.flatten(0, 1) for part in (motion, rollout.states, rollout.gains, batch.stirred)))
         return rollout.looked
@@ -108,12 +131,21 @@ class Fitting:
 
     def _update(self, batch: Batch, looked: Tensor, motion: Tensor | None, gate: Tensor) -> None:
         network = self._network.train()
+        share, other = (
+            float(torch.distributions.Beta(MIX, MIX).sample()) if MIX else 1.0,
+            Batch(*(t.roll(1, 0) for t in batch)),
+        )
         if motion is None:
-            motion = network.encode(batch.signal, batch.present) * gate
+            motion = (
+                network.encode(torch.lerp(other.signal, batch.signal, share if EARLY else 1.0), batch.present) * gate
+            )
+            motion = torch.lerp(motion.roll(1, 0), motion, 1.0 if EARLY else share)
         state = motion.new_zeros(len(motion), network.core.state_size)
         heads, _ = network.core(motion, batch.present, batch.scores, looked, state)
         self._optimiser.zero_grad()
-        anticipation_loss(heads, batch).backward()
+        (
+            share * anticipation_loss(heads, batch) + ((1 - share) * anticipation_loss(heads, other) if MIX else 0)
+        ).backward()
         torch.nn.utils.clip_grad_norm_(self._optimiser.param_groups[0]["params"], 1.0)
         self._optimiser.step()
 

@@ -79,7 +79,11 @@ def head_for(names: Sequence[str], photos: Mapping[str, Floats] | None = None) -
     distinct = alike.max(1) < 0.99
     rows = [own, objects[distinct], scenes[likeness(scenes, own).max(1, initial=0) < 0.99]]
     groups = [np.arange(count), alike.argmax(1)[distinct], np.full(len(rows[2]), count + 1)]
-    priors = [np.full(count, OBJECT_PRIOR), np.where(groups[1] < count, OBJECT_PRIOR / 2, 0), np.full(len(rows[2]), SCENE_PRIOR)]
+    priors = [
+        np.full(count, OBJECT_PRIOR),
+        np.where(groups[1] < count, OBJECT_PRIOR / 2, 0),
+        np.full(len(rows[2]), SCENE_PRIOR),
+    ]
     for name, embeddings in (photos or {}).items():
         mean = embeddings.mean(0)
         rows.append((vocabulary.embeddings.mean(0) + PHOTO_SLOPE / SCALE * mean / np.linalg.norm(mean))[None])

@@ -19,7 +19,9 @@ MAX_PHOTOS = 100
 
 def embed_photos(routines: Routines, folder: Path) -> dict[str, Floats]:
     """For each photographed object, the embeddings of its photographs and of their blurred mirror images."""
-    files = {name: _find(name, [folder / Path(p).expanduser() for p in places]) for name, places in routines.photos.items()}
+    files = {
+        name: _find(name, [folder / Path(p).expanduser() for p in places]) for name, places in routines.photos.items()
+    }
     pictures = {name: [_read(path) for path in paths] for name, paths in files.items()}
     embedder = Embedder(SIGLIP)
     return {
@@ -47,7 +49,9 @@ def _read(path: Path) -> Picture:
             image.draft("RGB", (4 * SIGLIP.width, 4 * SIGLIP.width))
             return fit(np.asarray(ImageOps.exif_transpose(image).convert("RGB"))[..., ::-1], SIGLIP)
     except (OSError, Image.DecompressionBombError) as error:
-        raise UserError(f"{path} cannot be read as a photograph ({error}): save it as a JPEG of ordinary size.") from error
+        raise UserError(
+            f"{path} cannot be read as a photograph ({error}): save it as a JPEG of ordinary size."
+        ) from error
 
 
 def _shaken(picture: Picture) -> Picture:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrist_intention.learning.clips import NOTHING, Clip, Example, Material
+from wrist_intention.learning.clips import NOTHING, Clip, Example, Integers, Material, object_use
 from wrist_intention.learning.features import Features
 from wrist_intention.learning.motion_network import HOP
 from wrist_intention.learning.object_head import ObjectHead
@@ -15,6 +15,7 @@ from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.streams import Piece
 from wrist_intention.learning.validation import Trial, episodes_needed
 from wrist_intention.recordings.labels import Episode
+from wrist_intention.streaming.samples import Floats
 
 CONTEXT_STEPS = 8
 TRIAL_STEPS = 400
@@ -67,7 +68,11 @@ def hold_out(takes: Sequence[Take], settings: Settings) -> tuple[list[Take], lis
         chosen, held = set(), Counter[str]()
         for key in np.random.default_rng(settings.seed).permutation(sorted(counts)):
             after = held + counts[key]
-            if held.total() < wanted and after.total() <= 1.7 * wanted and all(2 * after[i] <= totals[i] for i in after):
+            if (
+                held.total() < wanted
+                and after.total() <= 1.7 * wanted
+                and all(2 * after[i] <= totals[i] for i in after)
+            ):
                 chosen.add(key)
                 held = after
         if held.total() >= 1.2 * episodes_needed(settings.precision):
@@ -81,11 +86,27 @@ def clip_of(features: Features, head: ObjectHead | None) -> Clip:
     if head and (seen := features.frames >= 0).any():
         used, places = np.unique(features.frames[seen], return_inverse=True)
         scores[seen] = head.score(features.embeddings[used])[places]
-    # An object counts as held where it leads for a step and its neighbours together.
+    return Clip(features.samples[:, :, -HOP:], features.present, scores, _held(scores))
+
+
+def _held(scores: Floats) -> Integers:
+    """An object counts as held where it leads for a step and its neighbours together."""
     padded = np.pad(scores, ((1, 1), (0, 0), (0, 0)), "edge")
     steady = (0.3 * padded[:-2] + 0.4 * padded[1:-1] + 0.3 * padded[2:])[..., :NOTHING]
-    held = np.where(steady.max(-1) > HELD, steady.argmax(-1), NOTHING)
-    return Clip(features.samples[:, :, -HOP:], features.present, scores, held)
+    return np.where(steady.max(-1) > HELD, steady.argmax(-1), NOTHING)
+
+
+def _with_hindsight(examples: Sequence[Example]) -> list[Example]:
+    """Judge again what was held, knowing which objects each intention uses."""
+    use = object_use(examples, max(example.intention for example in examples) + 1, examples[0].body.scores.shape[-1])
+    prior = np.minimum(2 * use, 1) ** 3 + 0.005
+    prior[:, -2:] = 0.05, 0.4
+    judged = []
+    for example in examples:
+        scores = example.body.scores * prior[example.intention]
+        held = _held(scores / np.maximum(scores.sum(-1, keepdims=True), 1e-9))
+        judged.append(example._replace(body=example.body._replace(held=held)))
+    return judged
 
 
 def trials_of(takes: Sequence[Take], head: ObjectHead | None, intentions: Sequence[str]) -> list[Trial]:
@@ -106,4 +127,5 @@ def material_of(trials: Sequence[Trial]) -> Material:
         for before, body, after in zip(trial.pieces[::2], trial.pieces[1::2], trial.pieces[2::2], strict=False):
             context = before.clip.take(slice(-CONTEXT_STEPS, None)), after.clip.take(slice(CONTEXT_STEPS))
             examples.append(Example(context[0], body.clip, context[1], body.intention))
-    return Material(examples, rests, real=True)
+    each = len(examples) / len({example.intention for example in examples})
+    return Material(_with_hindsight(examples), rests, real=True, shuffle=min(0.4, 1.2 / each))

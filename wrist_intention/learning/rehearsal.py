@@ -1,6 +1,6 @@
 """Act routines out in simulation, with widely varied timing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -8,10 +8,12 @@ from numpy.random import Generator
 from wrist_intention.learning.clips import NOTHING, Clip, Example, Material, join
 from wrist_intention.learning.confusions import Confusions
 from wrist_intention.learning.motion_network import HOP, VERBS
-from wrist_intention.learning.routines import Action, Routines, perform
+from wrist_intention.learning.object_head import ObjectHead
+from wrist_intention.learning.routines import Action, Group, perform
 from wrist_intention.learning.synthetic_motion import activity, handling, log_uniform, resting, rotation
 from wrist_intention.streaming.samples import Floats
 
+EPISODES = 1000
 HANDLE = "handle"
 SAME_MOTION = {
     "rest": ("hold", "sit", "stand", "wait", "read", "watch", "look at", "listen"),
@@ -81,7 +83,9 @@ class Actor:
     def _clip(self, motions: Sequence[str], steps: int) -> Clip:
         signals = [self._move(hand, motion, steps * HOP) for hand, motion in enumerate(motions)]
         motion = np.stack([signal.reshape(steps, HOP, 3) for signal in signals], 1)
-        return Clip(motion, np.ones((steps, 2), bool), np.zeros((steps, 2, 0), np.float32), np.tile(self._held, (steps, 1)))
+        return Clip(
+            motion, np.ones((steps, 2), bool), np.zeros((steps, 2, 0), np.float32), np.tile(self._held, (steps, 1))
+        )
 
     def _move(self, hand: int, motion: str, samples: int) -> Floats:
         if samples == 0:
@@ -94,18 +98,20 @@ class Actor:
         return signal
 
 
-def rehearse(routines: Routines, objects: Sequence[str], confusions: Confusions, seed: int, each: int) -> Material:
-    """Simulate `each` episodes of every intention. Their looks are drawn afresh whenever they are spliced."""
+def rehearse(routines: Mapping[int, Group], head: ObjectHead, seed: int, episodes: int = EPISODES) -> Material:
+    """Simulate episodes of each intention, by its number. Their looks are drawn afresh whenever they are spliced."""
     rng, examples, rests = np.random.default_rng(seed), [], []
-    for intention, routine in enumerate(routines.intentions.values()):
+    objects, confusions, each = head.names, Confusions(head, seed), episodes // min(max(len(routines), 8), 60)
+    for intention, routine in routines.items():
         for _ in range(each):
             actor = Actor(objects, rng)
             before, parts = actor.rest(2, 5), []
             for action in perform(routine, rng):
                 parts += [actor.rest(0, 2, holding=True), actor.act(action)]
             clips = before, join(parts[1:]), join([actor.rest(0, 4, holding=True), actor.rest(4, 6)])
-            examples.append(Example(*(confusions.observe(clip, rng) for clip in clips), intention))  # type: ignore[call-arg]
-    for _ in range(10 * each):
+            before, body, after = (confusions.observe(clip, rng) for clip in clips)
+            examples.append(Example(before, body, after, intention))
+    for _ in range(episodes // 4):
         actor = Actor(objects, rng)
         parts = [clip for _ in range(3) for clip in (actor.rest(1, 8), actor.potter(confusions.other))]
         rests.append(confusions.observe(join(parts), rng))

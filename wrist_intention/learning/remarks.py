@@ -25,7 +25,9 @@ def remarks_on(routines: Routines, head: ObjectHead) -> list[str]:
         f"Cannot tell {a!r} from {b!r}: they can have the same steps. Add one with another object or motion."
         for a, b in same
     ]
-    remarks += [f"{a!r} is the beginning of {', '.join(map(repr, bs))}, so it commits late or never." for a, bs in beginnings]
+    remarks += [
+        f"{a!r} is the beginning of {', '.join(map(repr, bs))}, so it commits late or never." for a, bs in beginnings
+    ]
     return remarks
 
 

@@ -41,6 +41,10 @@ class Routines:
     """For an object, the files or folders of its photographs, as typed."""
 
     @property
+    def numbered(self) -> dict[int, Group]:
+        return dict(enumerate(self.intentions.values()))
+
+    @property
     def objects(self) -> list[str]:
         return sorted({action.object for group in self.intentions.values() for action in actions_in(group)} - {""})
 
@@ -153,7 +157,9 @@ def _step(node: yaml.Node, allowance: list[int]) -> Action | Group:
         return _group("in_order", node, allowance)
     if isinstance(node, yaml.ScalarNode):
         if ":" in _word(node) or "：" in node.value:
-            raise _mistake(node, f"{node.value!r} reads as one word: write `verb: object`, with a space after the colon")
+            raise _mistake(
+                node, f"{node.value!r} reads as one word: write `verb: object`, with a space after the colon"
+            )
         if " " in _word(node) and _word(node).split()[-1] in {name.split()[-1] for name in read_words()[1]}:
             raise _mistake(node, f"{node.value!r} seems to be a verb and an object: write it as `verb: object`")
         return Action(_word(node))

@@ -56,7 +56,7 @@ def save_learner(
         motion=MOTION,
         objects=objects,
         state_size=network.core.state_size,
-        trigger=TriggerSpec(threshold=calibration.look_at, needs_motion=trigger.needs_motion),
+        trigger=TriggerSpec(threshold=calibration.look_at, one_at_a_time=True, needs_motion=trigger.needs_motion),
         commitment=CommitmentSpec(commit_at=calibration.commit_at),
         trained_on=tuple(sources),
         settings={**settings.model_dump(), "shape": network.shape.model_dump(), "routines": learner.routines},
@@ -86,7 +86,9 @@ def _files(learner: Learner, trigger: Trigger) -> dict[Role, bytes]:
 def load_learner(model: Model) -> Learner:
     spec = model.spec
     if spec.recipe not in ("default", "taught") or (spec.objects and spec.objects.backbone != SIGLIP):
-        raise UserError(f"The model in {model.folder} is of the {spec.recipe} recipe: start from a default or taught one.")
+        raise UserError(
+            f"The model in {model.folder} is of the {spec.recipe} recipe: start from a default or taught one."
+        )
     try:
         weights = load(model.read("weights"))
         parts = {

@@ -13,19 +13,21 @@ S = TypeVar("S", bound=BaseModel)
 
 class Settings(Section):
     seed: int = Field(0, ge=0, description="Seeds every random choice.")
-    budget: float = Field(0.05, gt=0, le=1, description="The share of 12 frames a second to use during episodes.")
+    budget: float = Field(0.068, gt=0, le=1, description="The share of 12 frames a second to use during episodes.")
     precision: float = Field(0.95, ge=0.5, lt=1, description="The share of commitments that must be right.")
     trigger: Literal["learned", "fixed_rate", "motion"] = Field("learned", description="What decides on a look.")
     cameras: bool = Field(True, description="Whether to use the recordings' cameras.")
     updates: int = Field(0, ge=0, description="Gradient steps; 0 chooses by the number of intentions.")
     hidden: int = Field(0, ge=0, le=1024, description="Units in each LSTM layer; 0 chooses likewise.")
-    learning_rate: float = Field(0.004, gt=0, description="The peak of the schedule.")
+    learning_rate: float = Field(0.008, gt=0, description="The peak of the schedule.")
     held_out: float = Field(0.2, ge=0, le=0.5, description="The share of episodes kept back for calibration.")
-    slow_share: Share = Field(0.25, description="The share of streams at a widely varied tempo, down to 2.6 times slower.")
-    mirror_share: Share = Field(0.1, description="The share of streams mirrored, as if worn on the other wrist.")
-    unknown_share: Share = Field(0.12, description="The share of episodes turned into something never taught.")
+    slow_share: Share = Field(
+        0.25, description="The share of streams at a widely varied tempo, down to 2.6 times slower."
+    )
+    mirror_share: Share = Field(0.25, description="The share of sensors turned round, or moved to the other wrist.")
+    unknown_share: Share = Field(0.06, description="The share of episodes turned into something never taught.")
     stray_share: Share = Field(0.25, description="The share of rests in which one object is handled and put back.")
-    stray_known_share: Share = Field(0.15, description="The share of those objects that belong to a routine.")
+    stray_known_share: Share = Field(0.2, description="The share of those objects that belong to a routine.")
     specimen_share: Share = Field(0.3, description="The share of recorded episodes given other specimens of objects.")
 
 

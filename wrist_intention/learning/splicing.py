@@ -15,6 +15,7 @@ from wrist_intention.learning.streams import Piece, Stream, annotate
 from wrist_intention.learning.synthetic_motion import activity, log_uniform
 from wrist_intention.streaming.samples import Floats
 
+SHORT = 1.7
 USED = 0.15
 """An object belongs to an intention if it is handled in at least this share of its episodes."""
 
@@ -38,10 +39,13 @@ class Splicer:
         self._rests = material.rests
         lengths = np.array([rest.steps for rest in material.rests], float)
         self._rest_ends = np.cumsum(lengths)
-        self._shuffle = min(0.4, 1.2 * len(groups) / len(material.examples))
+        self._shuffle = material.shuffle
         bodies = [example.body.steps for example in material.examples]
-        self.steps = int(np.clip(max(4 * np.median(bodies), 1.5 * np.quantile(bodies, 0.7) + 8), 32, 600))
+        self._usual = float(np.median(bodies))
+        self.steps = int(np.clip(max(4 * self._usual, 1.5 * np.quantile(bodies, 0.7) + 8), 32, 600))
         """A stream's length: room for a few episodes."""
+        self.short_steps = self.steps if self._rests else int(np.clip(SHORT * self._usual, 8, self.steps))
+        """Clips that were recorded already cut show only how a stream begins, so most of theirs are short."""
 
     def draw(self, steps: int, rng: Generator) -> Stream:
         slow = rng.random() < self._settings.slow_share
@@ -49,8 +53,10 @@ class Splicer:
         pieces: list[Piece] = []
         while sum(piece.clip.steps for piece in pieces) * tempo < steps:
             pieces += self._next(rng, first=not pieces)
-        clip, source = variations.stretched(join([piece.clip for piece in pieces]), tempo, steps)
-        return annotate(self._sensed(clip, rng), pieces, source, tempo)
+        clip, source = variations.stretched(
+            join([piece.clip for piece in pieces]), tempo, steps, rng.uniform(-0.2, 0.3)
+        )
+        return annotate(self._sensed(clip, rng), pieces, source, tempo, self._usual)
 
     def _example(self, rng: Generator) -> Example:
         group = self._groups[rng.integers(len(self._groups))]
@@ -67,7 +73,11 @@ class Splicer:
             pieces = [Piece(body.take(slice(rng.integers(2, body.steps * 2 // 3 + 1))), example.intention, False)]
         else:
             pieces = [Piece(body, example.intention)]
-        if rng.random() < (0.3 if first else 0.08) or (not self._rests and rng.random() < 0.8):
+        if (
+            rng.random() < (0.3 if first else 0.08)
+            or (first and not self._rests)
+            or (not self._rests and rng.random() < 0.8)
+        ):
             return pieces
         before = example.before.take(slice(-rng.integers(1, 6), None))
         after = example.after.take(slice(rng.integers(2, 8)))
@@ -128,7 +138,7 @@ class Splicer:
         for hand in np.flatnonzero(present.any(0)):
             varied = variations.worn_otherwise(clip.motion[:, hand].reshape(-1, 3), rng)
             if rng.random() < self._settings.mirror_share:
-                varied[:, 0] *= -1
+                varied *= (-1, 1 if rng.random() < 0.3 else -1, 1)
             motion[:, hand] = varied.reshape(-1, HOP, 3)
         chance, hand = rng.random(), rng.integers(2)
         since = rng.integers(clip.steps) * (rng.random() < 0.3)

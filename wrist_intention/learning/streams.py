@@ -32,6 +32,8 @@ class Stream(NamedTuple):
     stirred: Flags
     scores: Floats
     intention: Integers
+    """That of the episode under way or lately reached."""
+    active: Flags
     progress: Floats
     """The share of the episode that has passed; 1 while it lingers."""
     weight: Floats
@@ -51,6 +53,7 @@ class Batch(NamedTuple):
     stirred: Tensor
     scores: Tensor
     intention: Tensor
+    active: Tensor
     progress: Tensor
     weight: Tensor
     done: Tensor
@@ -58,9 +61,12 @@ class Batch(NamedTuple):
     needed: Tensor
 
     @classmethod
-    def of(cls, streams: Sequence[Stream], device: torch.device) -> "Batch":
-        tensors = (torch.from_numpy(np.stack(parts)).to(device) for parts in zip(*streams, strict=True))
+    def of(cls, streams: Sequence[Stream]) -> "Batch":
+        tensors = (torch.from_numpy(np.stack(parts)) for parts in zip(*streams, strict=True))
         return cls(*(tensor.float() if tensor.dtype == torch.bool else tensor for tensor in tensors))
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(tensor.to(device) for tensor in self))
 
     def take(self, rows: slice) -> "Batch":
         return Batch(*(tensor[rows] for tensor in self))
@@ -69,32 +75,37 @@ class Batch(NamedTuple):
 def unlabelled(clip: Clip) -> Stream:
     """The clip as an idle stream, padded at its start as the first windows of a recording are."""
     signal = clip.motion.transpose(1, 3, 0, 2).reshape(2, 3, -1)
-    signal = np.pad(signal, ((0, 0), (0, 0), (WINDOW - HOP, 0)), "edge")
+    signal = np.concatenate([signal[..., :1].repeat(WINDOW - HOP, -1), signal], -1)
     blocks = signal.reshape(2, 3, -1, HOP)
     extremes = [extreme[..., at : at + clip.steps] for extreme in (blocks.min(-1), blocks.max(-1)) for at in range(4)]
     moved = stirred(np.stack(extremes).transpose(3, 1, 0, 2)) & clip.present
     none, ones = np.full(clip.steps, NOTHING), np.ones(clip.steps, np.float32)
-    return Stream(signal, clip.present, moved, clip.scores, none, ones, ones.copy(), ones < 0, -ones, none.copy())
+    return Stream(
+        signal, clip.present, moved, clip.scores, none, ones < 0, ones, ones.copy(), ones < 0, -ones, none.copy()
+    )
 
 
-def annotate(clip: Clip, pieces: Sequence[Piece], source: Integers, tempo: float) -> Stream:
-    """Label a clip that was made of `pieces` and slowed by `tempo`; `source` maps its steps to theirs."""
+def annotate(clip: Clip, pieces: Sequence[Piece], source: Integers, tempo: float, usual: float = 1) -> Stream:
+    """Label a clip that was made of `pieces` and slowed by `tempo`; `source` maps its steps to theirs.
+
+    `usual` is the length in steps of an episode that has a weight of 1.
+    """
     stream, first = unlabelled(clip), 0
-    lengths = [piece.clip.steps for piece in pieces if piece.intention != NOTHING and piece.clip.steps]
     for piece in pieces:
         last = first + piece.clip.steps
         start, end = np.searchsorted(source, [first, last])
         if piece.intention != NOTHING and end > start:
             passed = source[start:end] - first
-            stream.intention[start:end], stream.done[start:] = piece.intention, False
-            stream.intention[end:] = NOTHING
+            stream.intention[start:], stream.active[start:], stream.done[start:] = NOTHING, False, False
+            stream.intention[start:end], stream.active[start:end] = piece.intention, True
             stream.progress[start:end] = (passed + 1) / piece.clip.steps
-            stream.weight[start:end] = np.clip(np.median(lengths) / piece.clip.steps, 0.3, 2)
+            stream.weight[start:end] = np.clip(usual / piece.clip.steps, 0.3, 2)
             if piece.reached:
                 stream.seconds[start:end] = (piece.clip.steps - passed - 0.5) * tempo * STEP_S
                 stream.needed[start:end] = _needed(piece.clip)[passed]
-                stream.intention[end : end + LINGER_STEPS] = piece.intention
-                stream.done[end : end + DONE_STEPS] = True
+                stream.active[end : end + LINGER_STEPS] = True
+                after = slice(end, end + DONE_STEPS)
+                stream.intention[after], stream.done[after], stream.weight[after] = piece.intention, True, 0.25
         first = last
     return stream
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from wrist_intention.learning import lessons
 from wrist_intention.learning.clips import Material, join, object_use
-from wrist_intention.learning.confusions import Confusions
 from wrist_intention.learning.object_head import ObjectHead, head_for
 from wrist_intention.learning.photos import embed_photos
 from wrist_intention.learning.rehearsal import rehearse
@@ -23,13 +22,11 @@ from wrist_intention.streaming.samples import HANDS
 
 UPDATES = 1200
 """For 20 intentions."""
-EPISODES, TRIAL_EPISODES = 1200, 400
-DEFAULTS = {"stray_known_share": 0.4}
-"""With no recording to show how often things are just picked up, one object alone should not be enough."""
+TRIAL_EPISODES = 400
 
 
 def teach_model(path: Path, output: Path, settings: Mapping[str, object] | None = None) -> Model:
-    chosen = parse_settings(Settings, {**DEFAULTS, **(settings or {})})
+    chosen = parse_settings(Settings, settings or {})
     routines = read_routines(path)
     check_output(output)
     head = head_for(routines.objects, embed_photos(routines, path.parent))
@@ -46,18 +43,13 @@ def teach_model(path: Path, output: Path, settings: Mapping[str, object] | None 
 
 
 def teach_learner(routines: Routines, head: ObjectHead, settings: Settings) -> tuple[Learner, Calibration, Path]:
-    names, material = tuple(routines.intentions), rehearsed(routines, head, settings.seed)
+    names, material = tuple(routines.intentions), rehearse(routines.numbered, head, settings.seed)
     network = lessons.new_network(len(names), head, settings)
     use = object_use(material.examples, len(names), network.core.scores)
     learner = Learner(names, network, head if head.names else None, use, routines.text)
     checkpoint = lessons.fit(learner, [material], lessons.scheduled(settings, len(names), UPDATES))
-    trials = _trials(rehearsed(routines, head, settings.seed + 1, TRIAL_EPISODES), names, settings.seed)
+    trials = _trials(rehearse(routines.numbered, head, settings.seed + 1, TRIAL_EPISODES), names, settings.seed)
     return learner, calibrate(network, trials, names, settings, held_out=True), checkpoint
-
-
-def rehearsed(routines: Routines, head: ObjectHead, seed: int, episodes: int = EPISODES) -> Material:
-    each = max(episodes // len(routines.intentions), episodes // 60)
-    return rehearse(routines, head.names, Confusions(head, seed), seed, each)
 
 
 def _trials(material: Material, names: tuple[str, ...], seed: int) -> list[Trial]:

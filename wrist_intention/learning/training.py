@@ -15,11 +15,12 @@ from wrist_intention.learning.embeddings import Embedder
 from wrist_intention.learning.features import extract
 from wrist_intention.learning.motion_network import MOTION
 from wrist_intention.learning.recorded import Take, cut, hold_out, material_of, trials_of
+from wrist_intention.learning.rehearsal import rehearse
 from wrist_intention.learning.routines import parse_routines
 from wrist_intention.learning.saving import Learner, load_learner, save_learner
 from wrist_intention.learning.settings import Settings, parse_settings
 from wrist_intention.learning.siglip import SIGLIP
-from wrist_intention.learning.teaching import rehearsed
+from wrist_intention.learning.transcription import transcribe
 from wrist_intention.learning.validation import Calibration, calibrate
 from wrist_intention.progress import say, track
 from wrist_intention.recordings.labels import Labelled
@@ -28,8 +29,10 @@ from wrist_intention.streaming.model import Model, check_output
 from wrist_intention.streaming.samples import HANDS
 from wrist_intention.streaming.spec import MAX_INTENTIONS, Source
 
-UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 2400, 3000, 400
+UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 2000, 3000, 400
 """For 20 intentions: with cameras, without, and when going on from a model."""
+REHEARSED = 2
+"""Simulated streams for each recorded one."""
 MAX_TRIALS = 256
 """For the budget, where none is held out."""
 
@@ -65,7 +68,9 @@ def train_model(
         hands, cameras = list(HANDS), list(HANDS)
     else:
         learner, calibration, checkpoint = train_afresh(names, takes, chosen)
-    sources = [Source(name=Path(a.name).name, fingerprint=b.fingerprint) for a, b in zip(labelled, recordings, strict=True)]
+    sources = [
+        Source(name=Path(a.name).name, fingerprint=b.fingerprint) for a, b in zip(labelled, recordings, strict=True)
+    ]
     model = save_learner(
         output, learner, (hands, cameras), chosen, calibration, [*(start.spec.trained_on if start else ()), *sources]
     )
@@ -81,7 +86,11 @@ def train_afresh(names: Sequence[str], takes: Sequence[Take], settings: Settings
     network = lessons.new_network(len(names), head, settings, own_motion=head is None)
     learner = Learner(tuple(names), network, head, object_use(material.examples, len(names), network.core.scores))
     schedule = lessons.scheduled(settings, len(names), UPDATES if head else MOTION_UPDATES)
-    checkpoint = lessons.fit(learner, [material], schedule)
+    materials = [material]
+    # Episodes are few, and a network soon knows them by heart. Their transcripts can be acted out without end.
+    if head and (routines := transcribe(material.examples, head.names, network.motion)):
+        materials += [replace(rehearse(routines, head, settings.seed), shuffle=material.shuffle)] * REHEARSED
+    checkpoint = lessons.fit(learner, materials, schedule)
     trials = trials_of(held, head, names) if held else [trial for trial in trials if trial.episodes][:MAX_TRIALS]
     return learner, calibrate(network, trials, names, settings, bool(held)), checkpoint
 
@@ -96,7 +105,7 @@ def train_further(
     use = object_use(materials[0].examples, *learner.use.shape)
     learner = replace(learner, use=np.maximum(learner.use, use))
     if learner.routines and learner.head:
-        materials.append(rehearsed(parse_routines(learner.routines), learner.head, settings.seed))
+        materials.append(rehearse(parse_routines(learner.routines).numbered, learner.head, settings.seed))
     before = copy.deepcopy(learner.network.state_dict())
     gentle = settings.model_copy(update={"learning_rate": settings.learning_rate / 3})
     checkpoint = lessons.fit(learner, materials, lessons.scheduled(gentle, len(learner.intentions), FURTHER_UPDATES))
@@ -112,7 +121,9 @@ def train_further(
     return learner, calibration, checkpoint
 
 
-def _read(labelled: Sequence[Labelled], recordings: Sequence[Recording], cameras: bool, settings: Settings) -> list[Take]:
+def _read(
+    labelled: Sequence[Labelled], recordings: Sequence[Recording], cameras: bool, settings: Settings
+) -> list[Take]:
     episodes = [item.spans(recording.duration) for item, recording in zip(labelled, recordings, strict=True)]
     embedder, takes = Embedder(SIGLIP) if cameras and settings.cameras else None, []
     items = zip(labelled, recordings, episodes, strict=True)

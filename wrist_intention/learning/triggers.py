@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from wrist_intention.learning.clips import NOTHING
 from wrist_intention.learning.losses import belief, gain
 from wrist_intention.learning.network import RECENCY, Heads, Network
 from wrist_intention.learning.streams import Batch
@@ -59,24 +59,26 @@ def random_looks(batch: Batch, motion: Tensor) -> Tensor:
 
 @torch.no_grad()
 def roll_out(trigger: Trigger, batch: Batch, motion: Tensor, threshold: float, explore: float = 0.0) -> Rollout:
-    """Run streams step by step, looking where the trigger's score is above the threshold.
+    """Run streams step by step, looking with the hand that has the higher score, if it is above the threshold.
 
     With `explore`, that share of the decisions is reversed, and every step is also run with each
     other choice, to measure the gain of a look. Otherwise the gains are zero.
     """
     core, count = trigger.network.eval().core, len(motion)
     allowed = batch.stirred if trigger.needs_motion else batch.present
-    choices = motion.new_tensor([[0, 0], [1, 0], [0, 1], [1, 1]])[:, None].expand(-1, count, -1)
+    choices = motion.new_tensor([[0, 0], [1, 0], [0, 1]])[:, None].expand(-1, count, -1)
     state, rows, steps = motion.new_zeros(count, core.state_size), torch.arange(count, device=motion.device), []
     for step in range(motion.shape[1]):
         scores = trigger(motion[:, step], state)
-        asked = allowed[:, step] * ((scores > threshold) ^ (torch.rand_like(scores) < explore))
+        bids = torch.where(torch.rand_like(scores) < explore, 2 * threshold - scores, scores) if explore else scores
+        best, hand = torch.where(allowed[:, step] > 0, bids, -torch.inf).max(1)
+        asked = F.one_hot(hand, 2) * (best > threshold)[:, None]
         looked = answered(asked, batch.scores[:, step])
         inputs = [motion[:, step, None], batch.present[:, step, None], batch.scores[:, step, None]]
         if explore:
             tried = answered(choices, batch.scores[:, step]).flatten(0, 1)[:, None]
-            heads, after = core(*(torch.cat([part] * 4) for part in inputs), tried, state.repeat(4, 1))
-            beliefs = belief(heads).reshape(4, count, -1)
+            heads, after = core(*(torch.cat([part] * 3) for part in inputs), tried, state.repeat(3, 1))
+            beliefs = belief(heads).reshape(3, count, -1)
             gains = gain(beliefs[1:3], beliefs[0]).T
             chosen = (asked[:, 0] + 2 * asked[:, 1]).long() * count + rows
             heads, after = Heads(*(head[chosen] for head in heads)), after[chosen]
@@ -90,7 +92,7 @@ def roll_out(trigger: Trigger, batch: Batch, motion: Tensor, threshold: float, e
 
 def frame_share(looked: Tensor, batch: Batch) -> float:
     """The share of the cameras' frames that is used during episodes."""
-    busy = (batch.seconds >= 0) & (batch.intention != NOTHING)
+    busy = batch.seconds >= 0
     return float((looked[busy] > 0).sum() / (busy.sum().clamp(min=1) * STEP_S * FRAMES_PER_SECOND))
 
 

@@ -21,11 +21,29 @@ from wrist_intention.streaming.commitment import Belief, Committer
 from wrist_intention.streaming.samples import STEP_S
 from wrist_intention.streaming.spec import CommitmentSpec
 
-THRESHOLDS = (0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
-CAUTIOUS = 0.995
-"""The threshold where there is too little data to calibrate one."""
-Z = 1.0
-"""The precision must hold one standard error below its estimate."""
+THRESHOLDS = (
+    0.9999,
+    0.999,
+    0.997,
+    0.995,
+    0.99,
+    0.98,
+    0.97,
+    0.96,
+    0.95,
+    0.94,
+    0.92,
+    0.9,
+    0.88,
+    0.85,
+    0.8,
+    0.7,
+    0.6,
+    0.5,
+)
+LAXEST = 3
+"""No commitment may be more than this many times as likely to be wrong as their average may."""
+PRIOR = 50
 BUDGET_MARGIN = 0.95
 
 
@@ -45,15 +63,21 @@ class Calibration(NamedTuple):
     notes: list[str]
 
 
-def lower_bound(right: int, made: int) -> float:
-    """Wilson's bound on a share, `Z` standard errors down."""
-    spread = Z * np.sqrt(right * (made - right) / max(made, 1) + Z * Z / 4)
-    return float((right + Z * Z / 2 - spread) / (made + Z * Z))
-
-
 def episodes_needed(precision: float) -> int:
-    """The fewest commitments that can support the precision, if all are right."""
-    return int(np.ceil(Z * Z * precision / (1 - precision)))
+    """The fewest commitments among which the precision allows one to be wrong."""
+    return round(1 / (1 - precision))
+
+
+def supports(precision: float, right: int, confidences: Sequence[float]) -> bool:
+    """Tell whether commitments, of which so many were right, show the precision.
+
+    A few dozen can be right by luck, so the share must also hold with `PRIOR` further commitments
+    that are right only as often as the model's confidence says.
+    """
+    made = len(confidences)
+    if made < episodes_needed(precision) or right < precision * made:
+        return False
+    return bool(right + PRIOR * np.mean(confidences) >= precision * (made + PRIOR))
 
 
 class Validation:
@@ -68,9 +92,9 @@ class Validation:
             clip = trial.clip.take(np.minimum(np.arange(longest), trial.clip.steps - 1))
             clip.present[trial.clip.steps :] = False
             streams.append(annotate(clip, trial.pieces, np.arange(longest), 1.0))
-        self._batch = Batch.of(streams, device())
+        self._batch = Batch.of(streams).to(device())
         with torch.no_grad():
-            self._motion = network.eval().encode(self._batch.signal, self._batch.present)
+            self._motion = network.to(device()).eval().encode(self._batch.signal, self._batch.present)
 
     def look_at(self, budget: float) -> float:
         return threshold_for(budget * BUDGET_MARGIN, self._trigger, self._batch, self._motion)
@@ -85,13 +109,15 @@ class Validation:
         calibration.copy_(neutral)
         real = self._batch.present.amax(-1) > 0
         heads, truth = self.roll_out(look_at).heads, self._batch.intention[real]
+        busy = self._batch.active[real]
+        truth = torch.where(busy > 0, truth, NOTHING)
         intention, active, fitted = heads.intention[real], heads.active[real], neutral.clone().requires_grad_()
         optimiser = torch.optim.LBFGS([fitted], max_iter=30, line_search_fn="strong_wolfe")
 
         def loss() -> Tensor:
             optimiser.zero_grad()
             total = F.cross_entropy(intention * fitted[0], truth, ignore_index=NOTHING)
-            total += F.binary_cross_entropy_with_logits(active * fitted[1] + fitted[2], (truth != NOTHING).float())
+            total += F.binary_cross_entropy_with_logits(active * fitted[1] + fitted[2], busy)
             total += 0.02 * (fitted - neutral).square().sum()
             total.backward()
             return total
@@ -101,7 +127,12 @@ class Validation:
 
     def runs(self, rollout: Rollout, commit_at: float) -> list[tuple[Sequence[Episode], list[Row]]]:
         heads = rollout.heads
-        outputs = heads.intention.softmax(-1), heads.active.sigmoid(), heads.done.sigmoid(), self._batch.stirred.amax(-1)
+        outputs = (
+            heads.intention.softmax(-1),
+            heads.active.sigmoid(),
+            heads.done.sigmoid(),
+            self._batch.stirred.amax(-1),
+        )
         extras = (rollout.looked > 0).sum(-1), heads.log_seconds.expm1().clamp(min=0)
         arrays = [tensor.cpu().numpy() for tensor in (*outputs, *extras)]
         runs = []
@@ -114,17 +145,21 @@ class Validation:
             runs.append((trial.episodes, rows))
         return runs
 
-    def commit_at(self, rollout: Rollout, precision: float) -> tuple[float, list[str]]:
-        """Find the lowest threshold that supports the precision. It is never below the precision itself."""
+    def commit_at(self, rollout: Rollout, precision: float, cautious: float) -> tuple[float, list[str]]:
+        """Find the lowest threshold that supports the precision."""
         counts = {}
-        for threshold in {max(threshold, precision) for threshold in THRESHOLDS}:
+        for threshold in {max(threshold, round(1 - LAXEST * (1 - precision), 6)) for threshold in THRESHOLDS}:
             runs = [Run(*run) for run in self.runs(rollout, threshold)]
             right = sum(outcome.commit is not None for run in runs for outcome in run.outcomes())
-            counts[threshold] = right, sum(len(run.commits) for run in runs)
-        if supported := [threshold for threshold, count in counts.items() if lower_bound(*count) >= precision]:
+            counts[threshold] = (
+                right,
+                [run.rows[run.between(0, c.time).stop - 1].confidence for run in runs for c in run.commits],
+            )
+        if supported := [threshold for threshold, count in counts.items() if supports(precision, *count)]:
             return min(supported), []
         cautious = min(
-            (key for key, (right, made) in counts.items() if key >= CAUTIOUS and right >= precision * made), default=1.0
+            (key for key, (right, made) in counts.items() if key >= cautious and right >= precision * len(made)),
+            default=1.0,
         )
         return cautious, [
             f"The held-out episodes do not show that {precision:.0%} of the commitments are right, so the model "
@@ -138,9 +173,11 @@ def calibrate(
 ) -> Calibration:
     """Set the thresholds. Trials that were trained on serve for the budget only."""
     validation = Validation(network, trials, intentions, settings.trigger)
-    look_at = validation.look_at(settings.budget) if any(trial.clip.scores.any() for trial in trials) else 1e9
+    cameras = any(trial.clip.scores.any() for trial in trials)
+    look_at = validation.look_at(settings.budget) if cameras else 1e9
+    # Without data to show more, ask a confidence well above the precision; more so of motion, which misleads more.
+    cautious = round(1 - (1 - settings.precision) / (2.5 if cameras else 10), 6)
     if not held_out:
-        cautious = max(CAUTIOUS, 1 - (1 - settings.precision) / 10)
         note = (
             f"There are too few episodes to hold some out and show that {settings.precision:.0%} of the commitments "
             f"are right, so the model commits only above a confidence of {cautious:g}. "
@@ -149,7 +186,7 @@ def calibrate(
         return Calibration(look_at, cautious, {}, [note])
     validation.fit_confidence(look_at)
     rollout = validation.roll_out(look_at)
-    commit_at, notes = validation.commit_at(rollout, settings.precision)
+    commit_at, notes = validation.commit_at(rollout, settings.precision, cautious)
     return Calibration(look_at, commit_at, _measured(score(validation.runs(rollout, commit_at))), notes)
 
 

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -9,6 +10,10 @@ from wrist_intention.learning.clips import NOTHING, Clip, Integers, join
 from wrist_intention.learning.motion_network import HOP, RATE_HZ
 from wrist_intention.learning.synthetic_motion import log_uniform, resting, rotation
 from wrist_intention.streaming.samples import Floats
+
+TURN = 10
+"""Degrees about each axis."""
+VIGOUR = 1.4
 
 
 def actions(body: Clip) -> list[Clip]:
@@ -31,7 +36,7 @@ def pause(clip: Clip, steps: int, rng: Generator, step: int = -1) -> Clip:
 
 def rearranged(body: Clip, shuffle: float, rng: Generator) -> Clip:
     """Vary the pauses between actions, the hand that does each and, with that chance, the first ones' order."""
-    parts = actions(body)
+    parts = actions(body) if body.scores.shape[-1] > 2 else [body]
     if len(parts) == 1:
         return body
     if rng.random() < shuffle:
@@ -45,11 +50,14 @@ def rearranged(body: Clip, shuffle: float, rng: Generator) -> Clip:
     return join(varied)
 
 
-def stretched(clip: Clip, tempo: float, steps: int) -> tuple[Clip, Integers]:
-    """Play the clip `tempo` times as slowly, for that many steps. Also return the step that each came from."""
+def stretched(clip: Clip, tempo: float, steps: int, skip: float = 0.0) -> tuple[Clip, Integers]:
+    """Play the clip `tempo` times as slowly, for that many steps, from `skip` steps into it.
+
+    Also return the step that each came from.
+    """
     source = np.minimum(((np.arange(steps) + 0.5) / tempo).astype(int), clip.steps - 1)
     signal = clip.motion.transpose(0, 2, 1, 3).reshape(-1, 2, 3)
-    place = np.clip((np.arange(steps * HOP) + 0.5) / tempo - 0.5, 0, len(signal) - 1.001)
+    place = np.clip((np.arange(steps * HOP) + 0.5) / tempo - 0.5 + skip * HOP, 0, len(signal) - 1.001)
     index = place.astype(int)
     signal = signal[index] + (signal[index + 1] - signal[index]) * (place - index).astype(np.float32)[:, None, None]
     return clip.take(source)._replace(motion=signal.reshape(steps, HOP, 2, 3).transpose(0, 2, 1, 3)), source
@@ -57,14 +65,17 @@ def stretched(clip: Clip, tempo: float, steps: int) -> tuple[Clip, Integers]:
 
 def worn_otherwise(motion: Floats, rng: Generator) -> Floats:
     """Vary one hand's (samples, 3): the sensor's rotation on the wrist, the vigour, tremor and noise."""
-    motion = motion @ rotation(rng, 8 if rng.random() < 0.8 else 20)
-    motion = motion * rng.uniform(0.96, 1.04)
+    motion = motion @ rotation(rng, TURN if rng.random() < 0.8 else 2 * TURN)
+    smooth = cv2.blur(motion, (1, HOP))
+    motion = smooth * rng.uniform(0.96, 1.04) + (motion - smooth) * log_uniform(rng, 1 / VIGOUR, VIGOUR)
     if rng.random() < 0.12:
         time = np.arange(len(motion)) / RATE_HZ
         swell = 1 + 0.5 * np.sin(time * rng.uniform(0.2, 2) + rng.uniform(0, 6))
         tremor = swell * np.sin(2 * np.pi * rng.uniform(4, 9) * time)
         motion = motion + tremor[:, None] * rng.normal(0, log_uniform(rng, 0.05, 0.7), 3)
-    return np.asarray(motion + rng.standard_normal(motion.shape, np.float32) * log_uniform(rng, 0.005, 0.06), np.float32)
+    return np.asarray(
+        motion + rng.standard_normal(motion.shape, np.float32) * log_uniform(rng, 0.005, 0.06), np.float32
+    )
 
 
 def misread(scores: Floats, rng: Generator) -> Floats:

@@ -66,7 +66,9 @@ class Anticipator:
             self._forget(step)
             return self._no_data(step, self._committer.end(Ending.DATA_LOST), motion)
         self.memory = Memory(step, outputs["next_state"])
-        belief = Belief(outputs["probabilities"], float(outputs["active"]), float(outputs["done"]), motion.stirred.any())
+        belief = Belief(
+            outputs["probabilities"], float(outputs["active"]), float(outputs["done"]), motion.stirred.any()
+        )
         verdict = self._committer.step(belief)
         busy = verdict.state is not State.IDLE
         needed = outputs.get("next_object", np.zeros(0))
@@ -77,7 +79,9 @@ class Anticipator:
             verdict.confidence,
             verdict.probabilities,
             verdict.commitment,
-            seconds_to_go=float(outputs["seconds_to_go"][verdict.best] if busy and "seconds_to_go" in outputs else "nan"),
+            seconds_to_go=float(
+                outputs["seconds_to_go"][verdict.best] if busy and "seconds_to_go" in outputs else "nan"
+            ),
             frames=sum(look.frames for look in looks),
             looked=tuple(look.hand for look in looks if look.features is not None),
             objects=tuple(name if step.number - number < SEEN_STEPS else "" for name, number in self._seen.values()),
@@ -89,6 +93,8 @@ class Anticipator:
     def _run(self, motion: Motion, looks: Sequence[Look]) -> dict[str, np.ndarray]:
         objects = np.zeros((1, len(HANDS), self._features), np.float32)
         looked = np.zeros((1, len(HANDS)), np.float32)
+        if not self.memory.values.any():  # a camera that the model never had is one that failed at the start
+            looked[0] -= np.isin(HANDS, self._spec.hands) & ~np.isin(HANDS, self._spec.cameras)
         for look in looks:
             row = HANDS.index(look.hand)
             if look.features is None:

@@ -32,12 +32,15 @@ def prepare_backbone(spec: BackboneSpec) -> Path:
 
     A subprocess does that, so that the caller never imports torch, under a lock, so that it is done once.
     """
-    path = backbone_path(spec)
+    path = backbone_path(spec).absolute()
     if path.exists():
         return path
     with FileLock(path.with_suffix(".lock")):
         command = [sys.executable, "-m", "wrist_intention.learning.backbones", spec.model_dump_json(), str(path)]
-        if not path.exists() and subprocess.run(command, stdout=2, check=False).returncode:
+        if (
+            not path.exists()
+            and subprocess.run(command, stdout=2, cwd=Path(__file__).parents[2], check=False).returncode
+        ):
             raise UserError(
                 f"The backbone {spec.name} could not be prepared: mend the cause printed above, "
                 "or use a model that `wrist-intention bundle` saved on another machine."

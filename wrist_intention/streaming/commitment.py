@@ -17,6 +17,9 @@ LIKELY_DONE = 0.4
 """One that is no longer believed is completed, not withdrawn, at this; and no new one begins."""
 STILL_STEPS = int(10 / STEP_S)
 """Nothing is under way for a wearer who has not moved for this long."""
+BARRED_STEPS = 5
+"""An intention that was completed or withdrawn is not committed to again until it has not been believed for
+this long, so that a robot is not started and stopped by turns."""
 QUIET_STEPS = 2
 """Idle steps in a row that close an episode."""
 
@@ -63,6 +66,7 @@ class Committer:
             self._commit_at[name] = max(confidence, spec.commit_at)
         self._next_id = first_id
         self._rejected = np.zeros(len(intentions), bool)
+        self._barred = np.zeros(len(intentions), int)
         self._completed: int | None = None
         self._still = STILL_STEPS
         self._quiet = 0
@@ -74,7 +78,9 @@ class Committer:
         self._quiet = self._quiet + 1 if active < ACTIVE else 0
         if self._quiet >= QUIET_STEPS:
             self._rejected[:] = False
-        if self._completed is not None and active * belief.probabilities[self._completed] < self._withdraw_at:
+        believed = active * belief.probabilities >= self._withdraw_at
+        self._barred = np.where(believed & (self._barred > 0), BARRED_STEPS, np.maximum(self._barred - 1, 0))
+        if self._completed is not None and not believed[self._completed]:
             self._completed = None
 
         # A rejected intention's share goes to "none of these", not to the runner-up.
@@ -85,13 +91,11 @@ class Committer:
         commitment = self.commitment
         if commitment:
             commitment = self._review(commitment, best, confidence, belief.done)
-        elif under_way and confidence > self._commit_at[self._intentions[best]]:
+        elif under_way and not self._barred[best] and confidence > self._commit_at[self._intentions[best]]:
             commitment = self.commitment = Commitment(self._next_id, self._intentions[best])
             self._next_id += 1
-        if self.commitment:
-            state = State.COMMITTED
-        else:
-            state = State.ANTICIPATING if under_way else State.IDLE
+        uncommitted = State.ANTICIPATING if under_way else State.IDLE
+        state = State.COMMITTED if self.commitment else uncommitted
         return Verdict(state, best, confidence, offered / max(offered.sum(), np.float32(1e-30)), commitment)
 
     def end(self, ending: Ending) -> Commitment | None:
@@ -109,7 +113,8 @@ class Committer:
     def _review(self, commitment: Commitment, best: int, confidence: float, done: float) -> Commitment | None:
         held = self._intentions.index(commitment.intention)
         believed = best == held and confidence >= self._withdraw_at
-        if best == held and done >= (DONE if believed else LIKELY_DONE):
-            self._completed = held
-            return self.end(Ending.COMPLETED)
-        return commitment if believed else self.end(Ending.WITHDRAWN)
+        completed = best == held and done >= (DONE if believed else LIKELY_DONE)
+        if believed and not completed:
+            return commitment
+        self._barred[held], self._completed = BARRED_STEPS, held if completed else None
+        return self.end(Ending.COMPLETED if completed else Ending.WITHDRAWN)

@@ -33,6 +33,9 @@ class Graph:
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self._session = onnxruntime.InferenceSession(source, options, providers=[provider], enable_fallback=0)
         self._inputs = [value.name for value in self._session.get_inputs()]
+        self.shapes: dict[str, list[int]] = {
+            value.name: value.shape for value in (*self._session.get_inputs(), *self._session.get_outputs())
+        }
         self._outputs = [value.name for value in self._session.get_outputs()]
 
     def __call__(self, **inputs: Any) -> dict[str, Any]:

@@ -51,11 +51,17 @@ class Model:
 
     def graph(self, role: Role, threads: int = 1, provider: str = CPU) -> Graph:
         try:
-            return Graph(self.read(role), threads, provider)
+            graph = Graph(self.read(role), threads, provider)
         except UserError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise _damaged(self.folder, f"its {role} graph does not load: {str(error).splitlines()[0]}") from error
+        spec = self.spec
+        sizes = {"state": spec.state_size, "probabilities": len(spec.intentions)}
+        for name in sizes.keys() & graph.shapes.keys():
+            if isinstance(size := graph.shapes[name][-1], int) and size != sizes[name]:
+                raise _damaged(self.folder, f"its {role} graph does not fit {MANIFEST}")
+        return graph
 
 
 def check_output(folder: Path) -> None:

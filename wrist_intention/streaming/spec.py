@@ -50,6 +50,8 @@ class TriggerSpec(Section):
     threshold: float = 0.5
     """A hand's camera is used when the policy's score for it is above this."""
     per_hand: bool = True
+    one_at_a_time: bool = False
+    """Use only the camera with the higher score, which bounds a step's delay at one look."""
     ahead: bool = False
     """Decide from the motion of the step before."""
     needs_motion: bool = True

@@ -14,6 +14,7 @@ class TriggerPolicy:
         self._spec = model.spec
         self._graph = model.graph("policy") if model.spec.cameras else None
         self._blank = np.zeros(model.spec.state_size, np.float32)
+        self._cameras = np.isin(HANDS, model.spec.cameras)
         self._previous: Motion | None = None
 
     def decide(self, motion: Motion, memory: Memory | None) -> tuple[Hand, ...]:
@@ -22,11 +23,13 @@ class TriggerPolicy:
         basis, self._previous = self._previous if trigger.ahead else motion, motion
         if self._graph is None or basis is None or basis.step.epoch != motion.step.epoch:
             return ()
-        allowed = motion.present & motion.stirred if trigger.needs_motion else motion.present
+        allowed = self._cameras & motion.present & (motion.stirred | (not trigger.needs_motion))
         if not allowed.any():
             return ()
         state = memory.values if memory and memory.step.epoch == motion.step.epoch else self._blank
         present = basis.present.astype(np.float32)
         scores = self._graph(motion=basis.features[None], present=present[None], state=state[None])["scores"][0]
         wanted = allowed & ((scores if trigger.per_hand else scores.max()) > trigger.threshold)
-        return tuple(hand for hand, want in zip(HANDS, wanted, strict=True) if want and hand in self._spec.cameras)
+        if trigger.one_at_a_time and wanted.all():
+            return (HANDS[scores.argmax()],)
+        return tuple(hand for hand, want in zip(HANDS, wanted, strict=True) if want)
