@@ -1,4 +1,4 @@
-"""The accuracy figures, through the command line as a user would get them.
+"""The accuracy figures.
 
     python benchmarks/accuracy.py DATA ROUTINES WORK [EXPERIMENT...] [--seeds 0 1 2]
 
@@ -8,6 +8,7 @@ results go to WORK, and what is already there is not made again.
 
 import argparse
 import csv
+import hashlib
 import json
 import subprocess
 import sys
@@ -15,14 +16,41 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
+
+import numpy as np
 
 from wrist_intention.api import Frame, Model, Recording, Sample, predict_all
 from wrist_intention.evaluation.metrics import Row, Run, Spans, score
+from wrist_intention.learning.recorded import hold_out, trials_of
+from wrist_intention.learning.saving import load_learner, save_learner
+from wrist_intention.learning.settings import Settings
+from wrist_intention.learning.training import read_takes, train_model
+from wrist_intention.learning.validation import Calibration, Validation
 from wrist_intention.recordings.labels import Labelled, read_labels
+from wrist_intention.storage import write_atomically
+from wrist_intention.streaming import objects
+from wrist_intention.streaming.backbone import embed
+from wrist_intention.streaming.graphs import Graph
+from wrist_intention.streaming.samples import HANDS, Floats, Picture
 
 UNTAUGHT = {"wrap a parcel", "staple papers", "file papers", "go cycling"}
+BUDGETS = (0.036, 0.052, 0.072)
 STREAMS = ("stitched", "slow_left", "no_routine", "carrying_a_box")
+
+
+def remember_embeddings(folder: Path) -> None:
+    """Spare the backbone the frames that another experiment has shown it. No result changes."""
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def remembered(backbone: Graph, picture: Picture) -> Floats:
+        path = folder / hashlib.sha256(picture.tobytes()).hexdigest()
+        if not path.exists():
+            write_atomically(path, embed(backbone, picture).tobytes())
+        return np.fromfile(path, np.float32)
+
+    objects.embed = remembered
 
 
 class Blinkered(Recording):
@@ -45,12 +73,10 @@ class Bench:
         self._train = self._data / "train/stitched/labels.csv"
 
     def run(self, experiment: str) -> dict[str, object]:
-        """An experiment is one of the methods below, or `TRIGGER@BUDGET`."""
+        """An experiment is one of the methods below."""
         path = self._work / f"{experiment}-{self._seed}.json"
         if not path.exists():
-            trigger, _, budget = experiment.partition("@")
-            result = self.triggered(trigger, budget) if budget else getattr(self, experiment)()
-            path.write_text(json.dumps(result, indent=1))
+            path.write_text(json.dumps(getattr(self, experiment)(), indent=1))
         return dict(json.loads(path.read_text()))
 
     def trained(self) -> dict[str, object]:
@@ -70,8 +96,6 @@ class Bench:
         return self._test(self._make("three_each", "train", self._first(3)))
 
     def untaught(self) -> dict[str, object]:
-        from wrist_intention.learning.training import train_model
-
         whole = read_labels(self._train)
         kept = [
             replace(item, episodes=tuple(e for e in item.episodes if e.intention not in UNTAUGHT)) for item in whole
@@ -86,9 +110,19 @@ class Bench:
     def paal(self) -> dict[str, object]:
         return self._test(self._make("paal", "train", self._data / "train/paal/labels.csv"), ["paal"])
 
-    def triggered(self, trigger: str, budget: str) -> dict[str, object]:
-        options = "--budget", budget, "--set", f"trigger={trigger}"
-        return self._test(self._make(f"{trigger}@{budget}", "train", self._train, *options))
+    def triggers(self) -> dict[str, object]:
+        """The trained LSTM under each trigger, with thresholds set on its held-out wearers for each budget."""
+        start, labelled = self._make("trained", "train", self._train), read_labels(self._train)
+        settings, learner, results = Settings(seed=self._seed), load_learner(start), {}
+        takes = read_takes(labelled, [Recording(item.path) for item in labelled], True, settings)
+        trials = trials_of(hold_out(takes, settings)[1], learner.head, learner.intentions)
+        for kind, budget in product(("learned", "motion", "fixed_rate"), BUDGETS):
+            look_at = Validation(learner.network, trials, learner.intentions, kind).look_at(budget)
+            calibration = Calibration(look_at, start.spec.commitment.commit_at, {}, [])
+            chosen = settings.model_copy(update={"trigger": kind})
+            model = save_learner(self._work / "triggered", learner, (HANDS, HANDS), chosen, calibration)
+            results[f"{kind}@{budget}"] = self._test(model)["stitched"]
+        return results
 
     def _make(self, name: str, *arguments: object) -> Model:
         folder = self._work / f"{name}-{self._seed}"
@@ -137,11 +171,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("data", "routines", "work"):
         parser.add_argument(name, type=Path)
-    everything = ["trained", "taught", "shipped", "taught_and_one", "three_each", "untaught", "paal"]
+    everything = ["trained", "taught", "shipped", "taught_and_one", "three_each", "untaught", "paal", "triggers"]
     parser.add_argument("experiments", nargs="*", default=everything)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
+    remember_embeddings(options.work / "embeddings")
     for seed in options.seeds:
         bench = Bench(options.data, options.routines, options.work, seed)
         for experiment in options.experiments:

@@ -101,6 +101,15 @@ def test_teach_takes_photographs_and_recordings_go_on_from_it(bags, tmp_path):
     assert figures(further, bags)["accuracy_100"] == 1
 
 
+def test_routines_without_objects_need_no_camera(tmp_path):
+    (tmp_path / "routines.yaml").write_text("go out: [walk]\napplaud: [clap]\n")
+    model = teach_model(tmp_path / "routines.yaml", tmp_path / "taught", QUICK | {"updates": 64})
+    assert model.spec.cameras == ()
+    walk = activity("walk", 128, np.random.default_rng(1))
+    estimates = list(Pipeline(model).run(Sample("right", i * 31_250_000, tuple(xyz)) for i, xyz in enumerate(walk)))
+    assert estimates[-1].intention == "go out"
+
+
 def test_going_on_refuses_an_intention_that_the_model_lacks(bags, tmp_path):
     (bags / "odd.csv").write_text("recording,start,end,intention\nann,1,5,juggle\n")
     result = cli("train", bags / "odd.csv", "--from", "default", "--output", tmp_path)

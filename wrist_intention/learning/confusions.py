@@ -37,10 +37,12 @@ class Confusions:
     def observe(self, clip: Clip, rng: Generator, where: Flags | None = None) -> Clip:
         """Replace the clip's looks, or those at `where` (T, 2), by simulated looks at what it holds."""
         scores = np.zeros((clip.steps, 2, self.other + 2), np.float32) if where is None else clip.scores.copy()
+        if not self.other:  # with no object to look for, there are no looks
+            return clip._replace(scores=scores)
         where = np.ones((clip.steps, 2), bool) if where is None else where & clip.scores.any(-1)
         for held in np.unique(clip.held[where]):
             for places in (where & (clip.held == held) & side for side in _sides(held)):
-                facing = held == NOTHING and self.other and rng.random() < IN_VIEW
+                facing = held == NOTHING and rng.random() < IN_VIEW
                 specimens = self._bank[rng.integers(self.other) if facing else held]
                 scores[places] = specimens[rng.integers(len(specimens)), rng.integers(VIEWS, size=places.sum())]
         return clip._replace(scores=scores)

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from wrist_intention.learning.object_head import OBJECT_PRIOR, SCALE, SCENE_PRIOR, ObjectHead, head_for
 from wrist_intention.learning.recorded import Take
 from wrist_intention.learning.vocabulary import load_vocabulary
+from wrist_intention.progress import say
 
 SUPPORT = 0.15
 """A word is one of an intention's objects if it shows in this share more of its episodes than of rests."""
@@ -38,11 +39,14 @@ class Sightings(NamedTuple):
 
 
 def discover_objects(takes: Sequence[Take]) -> ObjectHead | None:
-    """Return a head for the objects that go with the intentions; None if there is no frame."""
+    """Return a head for the objects that go with the intentions; None if there are none, or no frames."""
     sightings = _gather(takes)
     if sightings is None:
         return None
-    head = head_for(_choose_words(sightings))
+    if not (words := _choose_words(sightings)):
+        say("The cameras show no object that goes with an intention, so the model will rest on motion alone.")
+        return None
+    head = head_for(words)
     _adapt(head, sightings)
     return head
 

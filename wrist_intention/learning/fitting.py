@@ -32,8 +32,6 @@ BATCHES = 4
 """Streams are drawn and rolled out for this many updates at once."""
 WARM_SHARE = 0.5
 DETAILED = 0.5
-DECAY = 0.05
-MIX, EARLY = 0, 0
 EXPLORE = 0.04
 SAVE_EVERY_S = 20.0
 
@@ -63,12 +61,13 @@ class Fitting:
     def __init__(self, network: Network, splicers: Sequence[Splicer], settings: Settings, cameras: bool) -> None:
         self._network, self._settings, self._cameras = network.to(device()), settings, cameras
         self._streams = Rounds(splicers, settings.seed, cameras)
+        network.core.dropout.p = settings.dropout
         self._trigger = Trigger(network, "learned")
         self._passes = 2 if network.motion.own is None else 1
         """Frozen motion features are used twice, with other looks: they cost as much as the rest."""
         self._rounds = max(settings.updates // (BATCHES * self._passes), 2)
         learnt = [p for p in (*network.motion.parameters(), *network.core.parameters()) if p.requires_grad]
-        self._optimiser = torch.optim.AdamW(learnt, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
+        self._optimiser = torch.optim.AdamW(learnt, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True)
         self._policy_optimiser = torch.optim.Adam(network.policy.parameters(), fused=True)
         self._round, self._threshold = 0, -2.5
 
@@ -131,21 +130,17 @@ class Fitting:
 
     def _update(self, batch: Batch, looked: Tensor, motion: Tensor | None, gate: Tensor) -> None:
         network = self._network.train()
-        share, other = (
-            float(torch.distributions.Beta(MIX, MIX).sample()) if MIX else 1.0,
-            Batch(*(t.roll(1, 0) for t in batch)),
-        )
+        parts = [(1.0, batch)]
         if motion is None:
-            motion = (
-                network.encode(torch.lerp(other.signal, batch.signal, share if EARLY else 1.0), batch.present) * gate
-            )
-            motion = torch.lerp(motion.roll(1, 0), motion, 1.0 if EARLY else share)
+            # Mixup (Zhang et al. 2018): blend each stream's motion, and its targets, with its neighbour's.
+            mixup = self._settings.mixup
+            share = float(torch.distributions.Beta(mixup, mixup).sample()) if mixup else 1.0
+            parts = [(share, batch), (1 - share, Batch(*(tensor.roll(1, 0) for tensor in batch)))]
+            motion = network.encode(torch.lerp(parts[1][1].signal, batch.signal, share), batch.present) * gate
         state = motion.new_zeros(len(motion), network.core.state_size)
         heads, _ = network.core(motion, batch.present, batch.scores, looked, state)
         self._optimiser.zero_grad()
-        (
-            share * anticipation_loss(heads, batch) + ((1 - share) * anticipation_loss(heads, other) if MIX else 0)
-        ).backward()
+        torch.stack([share * anticipation_loss(heads, targets) for share, targets in parts]).sum().backward()
         torch.nn.utils.clip_grad_norm_(self._optimiser.param_groups[0]["params"], 1.0)
         self._optimiser.step()
 
@@ -157,5 +152,6 @@ class Fitting:
 
     def _restore(self, checkpoint: Path) -> None:
         states, self._round, self._threshold = torch.load(checkpoint, device(), weights_only=True)
-        for part, state in zip((self._network, self._optimiser, self._policy_optimiser), states, strict=True):
-            part.load_state_dict(state)
+        self._network.load_state_dict(states[0])
+        self._optimiser.load_state_dict(states[1])
+        self._policy_optimiser.load_state_dict(states[2])

@@ -17,7 +17,7 @@ from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.splicing import Knowledge, Splicer
 from wrist_intention.storage import cache_folder
 
-OWN_WIDTH = 128
+OWN_WIDTH = 96
 """The motion CNN of a model without cameras, which has nothing else to go on."""
 
 

@@ -8,17 +8,14 @@ from wrist_intention.learning.clips import NOTHING
 from wrist_intention.learning.network import Heads
 from wrist_intention.learning.streams import Batch
 
-SMOOTH = 0.0
 FIRST_WEIGHT = 0.3
-"""The paper's 0.1 makes early guesses worse and no later one better."""
+"""Of an episode's first step against its last. It is above the paper's 0.1, as a robot needs the early guesses."""
 
 
 def anticipation_loss(heads: Heads, batch: Batch) -> Tensor:
     """The paper's exponential loss over episodes, and the losses of what a stream needs besides."""
     weight = (batch.intention != NOTHING) * batch.weight * FIRST_WEIGHT ** (1 - batch.progress)
-    which = F.cross_entropy(
-        heads.intention.transpose(1, 2), batch.intention, ignore_index=NOTHING, reduction="none", label_smoothing=SMOOTH
-    )
+    which = F.cross_entropy(heads.intention.transpose(1, 2), batch.intention, ignore_index=NOTHING, reduction="none")
     active = F.binary_cross_entropy_with_logits(heads.active, batch.active)
     done = F.binary_cross_entropy_with_logits(heads.done, batch.done)
     timed = (batch.seconds >= 0).float()

@@ -16,7 +16,6 @@ from wrist_intention.learning.motion_network import PLAIN, MotionNetwork
 from wrist_intention.streaming.spec import MAX_INTENTIONS, Section
 
 LAYERS = 2
-DROPOUT = 0.1
 RECENCY = 0.7
 """What is left of a look's recency after each step."""
 FADES = (0.85, 0.96)
@@ -74,7 +73,7 @@ class Core(nn.Module):
         self.fusion = nn.Linear(self.hidden + 2 * self.scores, self.hidden)
         self.lstm = nn.LSTM(self.hidden, self.hidden, LAYERS, batch_first=True)
         self.heads = nn.Linear(2 * self.hidden, sum(self._outputs))
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = nn.Dropout()
         self.register_buffer("calibration", torch.tensor([1.0, 1.0, 0.0]))
         for name, bias in self.lstm.named_parameters():
             if name.startswith("bias_ih"):

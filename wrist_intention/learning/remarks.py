@@ -38,7 +38,7 @@ def _clashes(routines: Routines) -> tuple[list[tuple[str, str]], list[tuple[str,
         for _ in range(DRAWS):
             owners[tuple((motion_of(action.verb), action.object) for action in perform(routine, rng))].add(name)
     same = {pair for names in owners.values() for pair in combinations(sorted(names), 2)}
-    begins = defaultdict(set)
+    begins: dict[str, set[str]] = defaultdict(set)
     for way, names in owners.items():
         for first in (name for length in range(1, len(way)) for name in owners.get(way[:length], ())):
             begins[first] |= names - {first}

@@ -9,6 +9,8 @@ from wrist_intention.errors import UserError
 from wrist_intention.streaming.spec import Section, Share
 
 S = TypeVar("S", bound=BaseModel)
+MOTION_ONLY = {"weight_decay": 0.3, "dropout": 0.3, "mixup": 0.4, "slow_share": 0.05, "mirror_share": 0.45}
+"""A motion CNN soon knows its few wearers by heart, and the tempo is much of what it has to go on."""
 
 
 class Settings(Section):
@@ -20,6 +22,9 @@ class Settings(Section):
     updates: int = Field(0, ge=0, description="Gradient steps; 0 chooses by the number of intentions.")
     hidden: int = Field(0, ge=0, le=1024, description="Units in each LSTM layer; 0 chooses likewise.")
     learning_rate: float = Field(0.008, gt=0, description="The peak of the schedule.")
+    weight_decay: float = Field(0.05, ge=0, description="AdamW's.")
+    dropout: float = Field(0.1, ge=0, lt=1, description="On the details of motion, and before the outputs.")
+    mixup: float = Field(0, ge=0, description="Mixup's α, for a model without cameras.")
     held_out: float = Field(0.2, ge=0, le=0.5, description="The share of episodes kept back for calibration.")
     slow_share: Share = Field(
         0.25, description="The share of streams at a widely varied tempo, down to 2.6 times slower."
@@ -29,6 +34,10 @@ class Settings(Section):
     stray_share: Share = Field(0.25, description="The share of rests in which one object is handled and put back.")
     stray_known_share: Share = Field(0.2, description="The share of those objects that belong to a routine.")
     specimen_share: Share = Field(0.3, description="The share of recorded episodes given other specimens of objects.")
+
+    def without_cameras(self) -> "Settings":
+        """These settings, with `MOTION_ONLY` for those that the user left alone."""
+        return Settings.model_validate(MOTION_ONLY | self.model_dump(exclude_unset=True))
 
 
 def parse_settings(kind: type[S], values: Mapping[str, object]) -> S:

@@ -1,6 +1,7 @@
 """SigLIP (Zhai et al. 2023), which scores a picture against words, at a third of its usual cost."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -57,7 +58,7 @@ class PictureEncoder(nn.Module):
 
         super().__init__()
         loaded = SiglipVisionModel.from_pretrained(download(spec.name, spec.revision), attn_implementation="eager")
-        tower = getattr(loaded, "vision_model", loaded).requires_grad_(False)
+        tower: Any = getattr(loaded, "vision_model", loaded).requires_grad_(False)
         self.patches, self.layers = tower.embeddings.patch_embedding, tower.encoder.layers
         self.norm, self.head = tower.post_layernorm, tower.head
         table = tower.embeddings.position_embedding.weight

@@ -14,6 +14,7 @@ from wrist_intention.learning.discovery import discover_objects
 from wrist_intention.learning.embeddings import Embedder
 from wrist_intention.learning.features import extract
 from wrist_intention.learning.motion_network import MOTION
+from wrist_intention.learning.object_head import head_for
 from wrist_intention.learning.recorded import Take, cut, hold_out, material_of, trials_of
 from wrist_intention.learning.rehearsal import rehearse
 from wrist_intention.learning.routines import parse_routines
@@ -29,7 +30,7 @@ from wrist_intention.streaming.model import Model, check_output
 from wrist_intention.streaming.samples import HANDS
 from wrist_intention.streaming.spec import MAX_INTENTIONS, Source
 
-UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 2000, 3000, 400
+UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 2000, 4000, 400
 """For 20 intentions: with cameras, without, and when going on from a model."""
 REHEARSED = 2
 """Simulated streams for each recorded one."""
@@ -62,7 +63,9 @@ def train_model(
         labelled = _renamed(labelled, learner.intentions)
     cameras = [hand for hand in HANDS if chosen.cameras and any(hand in item.cameras for item in recordings)]
     hands = [hand for hand in HANDS if any(hand in item.hands for item in recordings)]
-    takes = _read(labelled, recordings, learner.head is not None if learner else bool(cameras), chosen)
+    takes = read_takes(labelled, recordings, learner.head is not None if learner else bool(cameras), chosen)
+    if not (learner.head if learner else cameras):
+        chosen = chosen.without_cameras()
     if start and learner:
         learner, calibration, checkpoint = train_further(learner, takes, chosen, start.spec.commitment.commit_at)
         hands, cameras = list(HANDS), list(HANDS)
@@ -81,6 +84,7 @@ def train_model(
 def train_afresh(names: Sequence[str], takes: Sequence[Take], settings: Settings) -> tuple[Learner, Calibration, Path]:
     used, held = hold_out(takes, settings)
     head = discover_objects(used)
+    settings = settings if head else settings.without_cameras()
     trials = trials_of(used, head, names)
     material = material_of(trials)
     network = lessons.new_network(len(names), head, settings, own_motion=head is None)
@@ -104,8 +108,10 @@ def train_further(
     materials: list[Material] = [material_of(trials)]
     use = object_use(materials[0].examples, *learner.use.shape)
     learner = replace(learner, use=np.maximum(learner.use, use))
-    if learner.routines and learner.head:
-        materials.append(rehearse(parse_routines(learner.routines).numbered, learner.head, settings.seed))
+    if learner.routines:
+        materials.append(
+            rehearse(parse_routines(learner.routines).numbered, learner.head or head_for([]), settings.seed)
+        )
     before = copy.deepcopy(learner.network.state_dict())
     gentle = settings.model_copy(update={"learning_rate": settings.learning_rate / 3})
     checkpoint = lessons.fit(learner, materials, lessons.scheduled(gentle, len(learner.intentions), FURTHER_UPDATES))
@@ -121,7 +127,7 @@ def train_further(
     return learner, calibration, checkpoint
 
 
-def _read(
+def read_takes(
     labelled: Sequence[Labelled], recordings: Sequence[Recording], cameras: bool, settings: Settings
 ) -> list[Take]:
     episodes = [item.spans(recording.duration) for item, recording in zip(labelled, recordings, strict=True)]

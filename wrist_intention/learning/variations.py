@@ -42,7 +42,7 @@ def rearranged(body: Clip, shuffle: float, rng: Generator) -> Clip:
     if rng.random() < shuffle:
         count = rng.integers(2, min(len(parts), 3) + 1)
         parts[:count] = [parts[index] for index in rng.permutation(count)]
-    varied = []
+    varied: list[Clip] = []
     for part in parts:
         if varied and rng.random() < 0.1:
             varied.append(pause(varied[-1], round(log_uniform(rng, 1, 8)), rng))

@@ -26,6 +26,8 @@ class Anticipator:
     `seconds_to_go` (1, N) and `next_object` (1, objects).
     """
 
+    memory: Memory
+
     def __init__(self, model: Model, required: Mapping[str, float] | None = None, first_id: int = 1) -> None:
         self._spec = model.spec
         self._core = model.graph("core")
@@ -67,7 +69,7 @@ class Anticipator:
             return self._no_data(step, self._committer.end(Ending.DATA_LOST), motion)
         self.memory = Memory(step, outputs["next_state"])
         belief = Belief(
-            outputs["probabilities"], float(outputs["active"]), float(outputs["done"]), motion.stirred.any()
+            outputs["probabilities"], float(outputs["active"]), float(outputs["done"]), bool(motion.stirred.any())
         )
         verdict = self._committer.step(belief)
         busy = verdict.state is not State.IDLE
