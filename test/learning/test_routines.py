@@ -7,6 +7,8 @@ from wrist_intention.errors import UserError
 from wrist_intention.learning.object_head import head_for
 from wrist_intention.learning.remarks import remarks_on
 from wrist_intention.learning.routines import parse_routines, perform, read_routines
+from wrist_intention.learning.settings import Settings
+from wrist_intention.streaming.model import Model
 
 
 def ways(text):
@@ -66,8 +68,12 @@ def test_remarks_name_clashes_beginnings_and_plain_verbs():
 
 
 def test_the_default_model_is_taught_from_the_shipped_routines():
-    from wrist_intention.streaming.model import Model
-
     routines, spec = read_routines(Path(__file__).parents[2] / "config/routines.yaml"), Model.load().spec
     assert spec.settings["routines"] == routines.text
     assert (len(spec.intentions), len(spec.objects.names)) == (34, 49)  # the paper's fiftieth is the free hand
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    page = (Path(__file__).parents[2] / "docs/training.md").read_text()
+    for name, field in Settings.model_fields.items():
+        assert f"| `{name}` | {str(field.default).lower()} " in page

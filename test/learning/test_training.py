@@ -126,9 +126,10 @@ def test_a_setting_that_is_wrong_is_named(bags, tmp_path):
 def test_the_default_model_commits_rightly_and_completes(tmp_path):
     simulate(tmp_path / "bag", list(ROUTINES), seed=5)
     rows = list(csv.DictReader(io.StringIO(cli("predict", tmp_path / "bag").stdout)))
-    ended = [(row["intention"], row["ending"]) for row in rows if row["ending"]]
-    assert len(ended) >= 3
-    assert ended == [(name, "completed") for name in ROUTINES if name in dict(ended)]
+    made = {row["commitment"]: row["intention"] for row in rows if row["state"] == "committed"}
+    assert list(made.values()) == list(ROUTINES)
+    # Only the first routine is simulated up to its last step.
+    assert next(row["ending"] for row in rows if row["ending"]) == "completed"
     assert {row["recording"] for row in rows} == {str(tmp_path / "bag")}
 
 
@@ -175,7 +176,7 @@ def test_simulated_rest_is_still_and_simulated_walking_is_recognised():
         (10, 10, 0.99, False),
         (40, 40, 0.95, True),
         (37, 40, 0.999, False),
-        (39, 40, 0.85, False),
+        (39, 40, 0.8, False),
         (990, 1000, 0.85, True),
     ],
 )

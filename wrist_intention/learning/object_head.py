@@ -17,8 +17,8 @@ OBJECT_PRIOR, SCENE_PRIOR = 4.0, 2.5
 """Log odds against each of the vocabulary's hundreds of other objects."""
 SYNONYM = 0.65
 LOOK_ALIKE = 0.62
-PHOTO_SLOPE, PHOTO_MATCH, PHOTO_LOGIT = 35.0, 0.75, 9.0
-"""A frame with this cosine to an object's photographs counts as much as a good match with a word."""
+PHOTO_SLOPE, PHOTO_MATCH = 10.0, 0.8
+"""Logits for each unit by which a frame's cosine to an object's photographs exceeds that."""
 
 
 class ObjectHead(nn.Module):
@@ -70,6 +70,18 @@ def likeness(first: Floats, second: Floats) -> Floats:
     return directions(first) @ directions(second).T
 
 
+def _row_for(photos: Floats, words: Floats) -> Floats:
+    """A word made for photographs: the blend of words that describes them, and a little of their own look.
+
+    Their own embedding alone would match any picture with the same background.
+    """
+    blend = torch.from_numpy(SCALE / 2 * photos @ words.T).softmax(1).mean(0).numpy() @ words
+    centre, look = load_vocabulary().embeddings.mean(0), photos.mean(0)
+    reach = np.linalg.norm(words - centre, axis=1).mean()
+    row = centre + reach * directions(blend[None])[0] + PHOTO_SLOPE / SCALE * look / np.linalg.norm(look)
+    return np.asarray(row, np.float32)
+
+
 def head_for(names: Sequence[str], photos: Mapping[str, Floats] | None = None) -> ObjectHead:
     """Score these objects against the rest of the vocabulary. A synonym in it counts for the object."""
     vocabulary, count = load_vocabulary(), len(names)
@@ -85,10 +97,9 @@ def head_for(names: Sequence[str], photos: Mapping[str, Floats] | None = None) -
         np.full(len(rows[2]), SCENE_PRIOR),
     ]
     for name, embeddings in (photos or {}).items():
-        mean = embeddings.mean(0)
-        rows.append((vocabulary.embeddings.mean(0) + PHOTO_SLOPE / SCALE * mean / np.linalg.norm(mean))[None])
+        rows.append(_row_for(embeddings, objects)[None])
         groups.append(np.array([names.index(name)]))
-        priors.append(np.array([OBJECT_PRIOR + PHOTO_LOGIT - PHOTO_SLOPE * PHOTO_MATCH]))
+        priors.append(np.array([OBJECT_PRIOR - PHOTO_SLOPE * PHOTO_MATCH]))
     return ObjectHead(
         names,
         torch.from_numpy(np.concatenate(rows)).half(),

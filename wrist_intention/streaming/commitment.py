@@ -11,7 +11,7 @@ from wrist_intention.streaming.spec import CommitmentSpec
 from wrist_intention.streaming.steps import Commitment, Ending, State
 
 ACTIVE = 0.5
-DONE = 0.8
+DONE = 0.75
 """A commitment that is still believed is completed at this probability that its episode is over."""
 LIKELY_DONE = 0.4
 """One that is no longer believed is completed, not withdrawn, at this; and no new one begins."""
