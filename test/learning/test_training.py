@@ -97,6 +97,7 @@ def test_teach_takes_photographs_and_recordings_go_on_from_it(bags, tmp_path):
     assert list(scores[:, head.names.index("zorblat")] > 0.5) == [True, False, False]
     assert figures(taught, bags)["accuracy_100"] == 1
     further = train(bags, tmp_path / "further", {"updates": 16, "budget": 0.12}, taught)
+    assert further.spec.commitment == taught.spec.commitment
     assert further.spec.intentions == ("write", "use the computer", "お茶")
     assert figures(further, bags)["accuracy_100"] == 1
 

@@ -156,7 +156,7 @@ def _step(node: yaml.Node, allowance: list[int]) -> Action | Group:
     if isinstance(node, yaml.SequenceNode):
         return _group("in_order", node, allowance)
     if isinstance(node, yaml.ScalarNode):
-        if ":" in _word(node) or "：" in node.value:
+        if ":" in _word(node):
             raise _mistake(
                 node, f"{node.value!r} reads as one word: write `verb: object`, with a space after the colon"
             )
@@ -192,7 +192,7 @@ def _name(node: yaml.Node, limit: int = MAX_NAME) -> str:
 
 
 def _word(node: yaml.Node) -> str:
-    return _name(node).lower().replace("_", " ")
+    return unicodedata.normalize("NFKC", _name(node)).lower().replace("_", " ").rstrip(".")
 
 
 def _too_long(node: yaml.Node) -> UserError:

@@ -28,7 +28,7 @@ from wrist_intention.recordings.labels import Labelled
 from wrist_intention.recordings.recording import Recording
 from wrist_intention.streaming.model import Model, check_output
 from wrist_intention.streaming.samples import HANDS
-from wrist_intention.streaming.spec import MAX_INTENTIONS, Source
+from wrist_intention.streaming.spec import MAX_INTENTIONS, ModelSpec, Source
 
 UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 2000, 2900, 400
 """For 20 intentions: with cameras, without, and when going on from a model."""
@@ -67,7 +67,7 @@ def train_model(
     if not (learner.head if learner else cameras):
         chosen = chosen.without_cameras()
     if start and learner:
-        learner, calibration, checkpoint = train_further(learner, takes, chosen, start.spec.commitment.commit_at)
+        learner, calibration, checkpoint = train_further(learner, takes, chosen, start.spec)
         hands, cameras = list(HANDS), list(HANDS)
     else:
         learner, calibration, checkpoint = train_afresh(names, takes, chosen)
@@ -100,7 +100,7 @@ def train_afresh(names: Sequence[str], takes: Sequence[Take], settings: Settings
 
 
 def train_further(
-    learner: Learner, takes: Sequence[Take], settings: Settings, commit_at: float
+    learner: Learner, takes: Sequence[Take], settings: Settings, before: ModelSpec
 ) -> tuple[Learner, Calibration, Path]:
     """Go on from a model. A taught one keeps rehearsing its routines beside the recordings."""
     used, held = hold_out(takes, settings)
@@ -112,18 +112,18 @@ def train_further(
         materials.append(
             rehearse(parse_routines(learner.routines).numbered, learner.head or head_for([]), settings.seed)
         )
-    before = copy.deepcopy(learner.network.state_dict())
+    weights = copy.deepcopy(learner.network.state_dict())
     gentle = settings.model_copy(update={"learning_rate": settings.learning_rate / 3})
     checkpoint = lessons.fit(learner, materials, lessons.scheduled(gentle, len(learner.intentions), FURTHER_UPDATES))
     if not learner.routines:
         # Half way back to the old weights keeps what the new recordings do not show (Wortsman et al. 2022).
         after = learner.network.state_dict()
-        learner.network.load_state_dict({name: (value + after[name].cpu()) / 2 for name, value in before.items()})
+        learner.network.load_state_dict({name: (value + after[name].cpu()) / 2 for name, value in weights.items()})
     trials = trials_of(held, learner.head, learner.intentions) if held else trials[:MAX_TRIALS]
     calibration = calibrate(learner.network, trials, learner.intentions, settings, bool(held))
-    if not held and learner.routines:
+    if not held and learner.routines and before.settings.get("precision") == settings.precision:
         note = "There are too few episodes to hold some out, so the threshold for commitments stays the taught one."
-        calibration = calibration._replace(commit_at=max(commit_at, settings.precision), notes=[note])
+        calibration = calibration._replace(commit_at=before.commitment.commit_at, notes=[note])
     return learner, calibration, checkpoint
 
 
