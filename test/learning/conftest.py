@@ -5,7 +5,7 @@ from wrist_intention.simulation.scenes import simulate, write_labels
 from wrist_intention.streaming.backbone import prepare_backbone
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def cache(tmp_path_factory):
     """A cache of the tests' own, which shares only the prepared backbone with the user's."""
     folder = tmp_path_factory.mktemp("cache")
@@ -15,7 +15,7 @@ def cache(tmp_path_factory):
         yield folder
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def bags(tmp_path_factory):
     """Simulated recordings: `ann` is in labels.csv, and `bob` is for testing."""
     folder, intentions = tmp_path_factory.mktemp("bags"), ["write", "use the computer"]

@@ -8,7 +8,7 @@ from wrist_intention.simulation.scenes import ROUTINES, simulate, write_labels
 from wrist_intention.simulation.views import view
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def tiny(tmp_path_factory):
     """The hub name of a small ResNet with random weights, in a hub cache of the tests' own."""
     import huggingface_hub.constants
@@ -34,7 +34,7 @@ def tiny(tmp_path_factory):
     torch.set_num_threads(threads)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """`train.csv` has two wearers, and `test.csv` a third, who each do every simulated routine once."""
     folder = tmp_path_factory.mktemp("recordings")
@@ -45,17 +45,17 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def train(folder):
     return open_labelled(folder / "train.csv")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def unseen(folder):
     return open_labelled(folder / "test.csv")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def pictures(tmp_path_factory):
     root = tmp_path_factory.mktemp("pictures")
     for thing in (None, *(act.thing for acts in ROUTINES.values() for act in acts)):
@@ -66,7 +66,7 @@ def pictures(tmp_path_factory):
     return root
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def command():
     """Runs a verb in this process, which has torch loaded already."""
     from typer.testing import CliRunner
@@ -82,7 +82,7 @@ def command():
     return run
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def objects(tmp_path_factory, command, pictures, tiny):
     """The fine-tuned object CNN's file, and what the verb printed."""
     path = tmp_path_factory.mktemp("objects") / "objects.safetensors"
@@ -90,7 +90,7 @@ def objects(tmp_path_factory, command, pictures, tiny):
     return path, command(*words, side=32, iterations=100, step_size=80, rate=0.05, batch=24).stdout
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def motion(tmp_path_factory, command, folder):
     path = tmp_path_factory.mktemp("motion") / "motion.safetensors"
     command("pretrain-motion", folder / "train.csv", "--output", path, iterations=60, batch=16)
