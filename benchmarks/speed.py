@@ -41,7 +41,7 @@ def cpu_of(call: Callable[[], object], repeats: int = 40) -> float:
 def resnet_seconds() -> tuple[float, float]:
     """A frame's cost in eager fp32 torch, and in ONNX Runtime with int8 convolutions."""
     torch.set_num_threads(1)
-    network = load_cnn(resolve("microsoft/resnet-50")).eval().requires_grad_(False)
+    network = load_cnn(resolve("microsoft/resnet-50", 224)).eval().requires_grad_(False)
     picture = torch.randint(256, (1, 224, 224, 3), dtype=torch.uint8)
     graph = to_onnx(network, {"pictures": picture}, ["embedding"])
     Graph(graph)  # loads ONNX Runtime with its telemetry off

@@ -60,6 +60,11 @@ def test_nothing_is_under_way_for_a_wearer_who_does_not_move():
     assert [committer.step(belief(1.0, stirred=False)).state for _ in range(20)][-1] is State.IDLE
 
 
+def test_a_guess_among_many_is_not_anticipation():
+    committer = Committer([str(number) for number in range(20)], SPEC)
+    assert committer.step(Belief(np.full(20, 0.05, np.float32), 0.9, 0.0, True)).state is State.IDLE
+
+
 def test_the_required_confidence_can_be_raised_but_not_lowered():
     committer = Committer(NAMES, SPEC, {"tea": 0.99, "coffee": 0.1})
     assert [committer.step(belief(tea)).commitment for tea in (0.95, 0.2)] == [None, None]

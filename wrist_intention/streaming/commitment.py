@@ -11,6 +11,8 @@ from wrist_intention.streaming.spec import CommitmentSpec
 from wrist_intention.streaming.steps import Commitment, Ending, State
 
 ACTIVE = 0.5
+WORTH_NAMING = 0.15
+"""A weaker guess is not worth a robot's preparing, so the state stays idle."""
 DONE = 0.75
 """A commitment that is still believed is completed at this probability that its episode is over."""
 LIKELY_DONE = 0.4
@@ -94,7 +96,7 @@ class Committer:
         elif under_way and not self._barred[best] and confidence > self._commit_at[self._intentions[best]]:
             commitment = self.commitment = Commitment(self._next_id, self._intentions[best])
             self._next_id += 1
-        uncommitted = State.ANTICIPATING if under_way else State.IDLE
+        uncommitted = State.ANTICIPATING if under_way and confidence >= WORTH_NAMING else State.IDLE
         state = State.COMMITTED if self.commitment else uncommitted
         return Verdict(state, best, confidence, offered / max(offered.sum(), np.float32(1e-30)), commitment)
 
