@@ -44,7 +44,7 @@ class MotionFeaturesNode(StageNode):
         self._due: int | None = None
         self._expected = 0
         self._faults: dict[Hand, str] = {}
-        self._replay = False
+        self._replay = self._lap_over = False
 
         self.create_subscription(Empty, topics.RESET, lambda _: self._reset(), topics.RELIABLE)
         self.follow_pause(self._reset)
@@ -82,9 +82,10 @@ class MotionFeaturesNode(StageNode):
         """The player's samples are calibrated and on one clock already."""
         for mark, samples in self._imus.take_marked():
             windows = [] if self.paused else [window for sample in samples for window in self._windower.add(sample)]
-            if mark.finished:
+            if mark.finished and not self._lap_over:  # the player repeats a mark that is slow to come back
                 windows += self._windower.flush()
                 self._reset()
+            self._lap_over = mark.finished
             messages = [self._encode(window) for window in windows]
             if not messages:
                 messages = [MotionFeatures(step=convert.step_to_message(self._step, self.model.hash))]
