@@ -69,7 +69,7 @@ def test_training_sees_the_features_that_the_object_encoder_gives(fit, unseen, o
     for event in itertools.takewhile(lambda event: event.stamp <= stamp, recording.events()):
         if isinstance(event, Frame):
             encoder.frames.add(event)
-    look = encoder.look("left", stamp)
+    look = encoder.look("left", windows[9].step)
     assert look.frames == 6
     np.testing.assert_allclose(looks[9, "left"], look.features, rtol=2e-3, atol=1e-4)
 

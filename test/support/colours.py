@@ -41,7 +41,7 @@ GRAPHS = {
 }
 
 
-def save_colour_model(folder, commit_at=0.8):
+def save_colour_model(folder, commit_at=0.8, memory_s=0):
     backbone = BackboneSpec(name="test/colours", revision="0" * 40, height=32, width=32)
     spec = ModelSpec(
         recipe="test",
@@ -49,7 +49,7 @@ def save_colour_model(folder, commit_at=0.8):
         hands=("right", "left"),
         cameras=("right", "left"),
         motion=MotionSpec(rate_hz=25, samples=25, verbs=("shake",)),
-        objects=ObjectSpec(backbone=backbone, features=3, names=COLOURS),
+        objects=ObjectSpec(backbone=backbone, features=3, names=COLOURS, memory_s=memory_s),
         state_size=3,
         trigger=TriggerSpec(),
         commitment=CommitmentSpec(commit_at=commit_at),

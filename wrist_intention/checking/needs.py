@@ -11,6 +11,7 @@ from wrist_intention.streaming.backbone import backbone_path, prepare_frame
 from wrist_intention.streaming.frames import PERIOD_NS
 from wrist_intention.streaming.model import Model
 from wrist_intention.streaming.samples import HANDS, SECOND_NS, STEP_S, Frame, Hand, Picture
+from wrist_intention.streaming.steps import Step
 
 LOOK_S = STEP_S / len(HANDS)
 """Both hands may ask for a look in one step."""
@@ -61,6 +62,6 @@ def _time_look(model: Model, example: Callable[[int], Picture] | None) -> float 
                 Frame("right", stamp - age * PERIOD_NS, example if example and usable else lambda _: noise)
             )
         start = time.perf_counter()
-        encoder.look("right", stamp)
+        encoder.look("right", Step(epoch=trial, number=0, stamp=stamp))  # a new epoch knows no view
         seconds.append(time.perf_counter() - start)
     return min(seconds)

@@ -1,6 +1,7 @@
 """Find the objects of a lab's intentions in its recordings, which say only when each intention happened."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,20 @@ from wrist_intention.learning.recorded import Take
 from wrist_intention.learning.vocabulary import load_vocabulary
 from wrist_intention.progress import say
 
-SUPPORT = 0.15
-"""A word is one of an intention's objects if it shows in this share more of its episodes than of rests."""
+SUPPORT, CONFIRMED = 0.1, 0.25
+"""A word is tried if it shows in the first share more of an intention's episodes than of rests. It is kept if it
+shows in the second share more once the head has been adapted."""
 MAX_FRAMES = 40_000
-RIDGE = 0.01
-ROUNDS = 3
+RIDGE = 1.0
+ROUNDS = 6
+NEAR = 128
+"""The frames of a long episode are compared in runs of this many."""
+SAME_THING, SAME_SPREAD = 0.5, 0.07
+"""The cosine at which two frames are as likely to show the same thing as not, and how softly."""
+USUAL_FRAMES = 3
+"""An intention's usual object is expected in this many frames of each episode."""
+MAX_BOOST = 30.0
+"""The most by which that raises its odds, so that an object that was left out is not imagined."""
 
 
 class Sightings(NamedTuple):
@@ -43,12 +53,17 @@ def discover_objects(takes: Sequence[Take]) -> ObjectHead | None:
     sightings = _gather(takes)
     if sightings is None:
         return None
-    if not (words := _choose_words(sightings)):
-        say("The cameras show no object that goes with an intention, so the model will rest on motion alone.")
-        return None
-    head = head_for(words)
-    _adapt(head, sightings)
-    return head
+    words = _choose_words(sightings)
+    while words:
+        head = head_for(words)
+        _adapt(head, sightings)
+        shown = sightings.shown(head(sightings.embeddings))[:, : len(words)]
+        confirmed = (shown[1:] - shown[0]).amax(0) > CONFIRMED
+        if confirmed.all():
+            return head
+        words = list(compress(words, confirmed))
+    say("The cameras show no object that goes with an intention, so the model will rest on motion alone.")
+    return None
 
 
 def _gather(takes: Sequence[Take]) -> Sightings | None:
@@ -98,30 +113,49 @@ def _choose_words(sightings: Sightings) -> list[str]:
 def _adapt(head: ObjectHead, sightings: Sightings) -> None:
     """Learn the head's correction by expectation-maximisation.
 
-    Knowing the intention, a frame most likely shows one of that intention's objects, or nothing. Those
-    sharpened scores become the targets of a logistic regression that is held close to the words.
+    What each frame most likely shows, given its episode, becomes the target of a logistic regression that
+    is held close to the words.
     """
-    embeddings, kinds = sightings.embeddings, sightings.kinds[sightings.spans]
+    embeddings = sightings.embeddings
     by_words, mean = head.by_words(embeddings), embeddings.mean(0)
-    weights = torch.zeros_like(head.correction, requires_grad=True)
+    centred, weights = embeddings - mean, torch.zeros_like(head.correction, requires_grad=True)
+    sizes = [
+        len(part) for span in sightings.spans.split(sightings.spans.bincount().tolist()) for part in span.split(NEAR)
+    ]
+    neighbours = [
+        F.normalize(torch.sigmoid((frames @ frames.T - SAME_THING) / SAME_SPREAD), p=1)
+        for frames in F.normalize(centred).split(sizes)
+    ]
     for _ in range(ROUNDS):
-        scores = head.corrected(by_words, embeddings).softmax(1)
-        shown = sightings.shown(scores)
-        prior = (2 * shown).clamp(max=1).pow(3) + 0.01
-        prior[:, -2], prior[:, -1] = 0.35, 0.3
-        prior[0, -2], prior[0, -1] = 1, 0.6
-        targets = F.normalize(scores * prior[kinds], p=1)
-        optimiser = torch.optim.LBFGS([weights], max_iter=40, line_search_fn="strong_wolfe")
+        log_scores = head.corrected(by_words, embeddings).log_softmax(1)
+        # A blurred or distant view is read together with the clear views of the same thing in its episode.
+        shared = torch.cat([near @ part for near, part in zip(neighbours, log_scores.split(sizes), strict=True)])
+        targets = _given_the_intention(shared.softmax(1), sightings.shown(log_scores.exp()), sightings)
+        optimiser = torch.optim.LBFGS([weights], max_iter=25, line_search_fn="strong_wolfe")
 
         def loss(optimiser: torch.optim.LBFGS = optimiser, targets: Tensor = targets) -> Tensor:
             optimiser.zero_grad()
-            logits = by_words + (embeddings - mean) @ weights[:-1] * 10 + weights[-1]
-            total = (F.cross_entropy(logits, targets, reduction="sum") + 100 * RIDGE * weights.square().sum()) / len(
-                logits
-            )
+            logits = by_words + centred @ weights[:-1] * 10 + weights[-1]
+            total = F.cross_entropy(logits, targets) + RIDGE * weights.square().sum() / len(logits)
             total.backward()
             return total
 
         optimiser.step(loss)
         slopes = 10 * weights.detach()[:-1]
         head.correction.copy_(torch.vstack([slopes, weights.detach()[-1] - mean @ slopes]))
+
+
+def _given_the_intention(scores: Tensor, shown: Tensor, sightings: Sightings) -> Tensor:
+    """A frame most likely shows nothing or one of its intention's objects, and the usual ones show in some frames."""
+    prior = (2 * shown).clamp(max=1).pow(3) + 0.01
+    prior[:, -2], prior[:, -1] = 0.2, 0.3
+    prior[0, -2], prior[0, -1] = 1, 0.6
+    wanted = USUAL_FRAMES * ((shown - shown[0] - 0.3) / 0.3).clamp(0, 1)
+    wanted[:, -2:] = 0
+    prior, wanted = prior[sightings.kinds], wanted[sightings.kinds]
+    boost = torch.ones_like(prior)
+    for _ in range(8):
+        targets = F.normalize(scores * (prior * boost)[sightings.spans], p=1)
+        found = torch.zeros_like(prior).index_add_(0, sightings.spans, targets)
+        boost = (boost * wanted / (found + 1e-4)).clamp(1, MAX_BOOST)
+    return targets

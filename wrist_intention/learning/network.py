@@ -20,6 +20,9 @@ RECENCY = 0.7
 """What is left of a look's recency after each step."""
 FADES = (0.85, 0.96)
 """How much of an object's trace is left after each step, in a short and in a long memory."""
+MATURING = 0.15
+"""The share of the way to full maturity that an episode goes in each step."""
+UNCALIBRATED = (0.0, 0.0, 1.0, 0.0)
 
 
 class Shape(Section):
@@ -58,13 +61,21 @@ class Heads(NamedTuple):
     log_seconds: Tensor
     next_object: Tensor
     """Over the K objects and "none"."""
+    maturity: Tensor
+    """No logit: it rises from 0 towards 1 while an episode seems to be under way."""
+
+    def calibrated(self, calibration: Tensor) -> "Heads":
+        """Platt scaling. A network is too sure early in an episode and too unsure late, so maturity sharpens."""
+        sharpness, ripening, scale, shift = calibration.unbind()
+        intention = self.intention * (sharpness + ripening * (self.maturity - 0.5)).exp()[..., None]
+        return self._replace(intention=intention, active=self.active * scale + shift)
 
 
 class Core(nn.Module):
     def __init__(self, shape: Shape, features: int) -> None:
         super().__init__()
         self.hidden, self.scores = shape.hidden, shape.objects + 2
-        self._parts = [LAYERS * self.hidden] * 2 + [2 * self.scores, 6, 2 * self.scores]
+        self._parts = [LAYERS * self.hidden] * 2 + [2 * self.scores, 6, 2 * self.scores, 1]
         self.state_size = sum(self._parts)
         self._outputs = [shape.intentions, 1, 1, 1, shape.objects + 1]
         self.hand = nn.Linear(PLAIN + 2 * self.scores + 3, self.hidden)
@@ -74,14 +85,14 @@ class Core(nn.Module):
         self.lstm = nn.LSTM(self.hidden, self.hidden, LAYERS, batch_first=True)
         self.heads = nn.Linear(2 * self.hidden, sum(self._outputs))
         self.dropout = nn.Dropout()
-        self.register_buffer("calibration", torch.tensor([1.0, 1.0, 0.0]))
+        self.register_buffer("calibration", torch.tensor(UNCALIBRATED))
         for name, bias in self.lstm.named_parameters():
             if name.startswith("bias_ih"):
                 bias.data[self.hidden : 2 * self.hidden] = 1  # begin by remembering
 
     def unpack(self, state: Tensor) -> tuple[Tensor, Tensor, Sight]:
-        """Split (B, S) into the LSTM's h and c, each (B, layers, hidden), and the sight."""
-        h, c, *sight = (part.reshape(state.shape[0], 2, -1) for part in state.split(self._parts, 1))
+        """Split (B, S) into the LSTM's h and c, each (B, layers, hidden), and the sight. The maturity is last."""
+        h, c, *sight = (part.reshape(state.shape[0], 2, -1) for part in state.split(self._parts, 1)[:-1])
         return h, c, Sight(*sight)
 
     def forward(
@@ -101,9 +112,12 @@ class Core(nn.Module):
         outputs, (h, c) = self.lstm(fused, (h.transpose(0, 1).contiguous(), c.transpose(0, 1).contiguous()))
         logits = self.heads(self.dropout(torch.cat([2 * outputs, F.relu(fused) / 2], -1)))
         intention, active, done, seconds, needed = logits.split(self._outputs, -1)
-        sharpness, scale, shift = self.get_buffer("calibration").unbind()
-        heads = Heads(intention * sharpness, active[..., 0] * scale + shift, done[..., 0], seconds[..., 0], needed)
-        return heads, torch.cat([part.flatten(1) for part in (h.transpose(0, 1), c.transpose(0, 1), *sight)], 1)
+        maturity = [state[:, -1:]]
+        for under_way in ((active > 0) & (done < 0)).float().unbind(1):
+            maturity.append(under_way * (maturity[-1] + MATURING * (1 - maturity[-1])))
+        heads = Heads(intention, active[..., 0], done[..., 0], seconds[..., 0], needed, torch.cat(maturity[:-1], 1))
+        state = torch.cat([part.flatten(1) for part in (h.transpose(0, 1), c.transpose(0, 1), *sight, maturity[-1])], 1)
+        return heads.calibrated(self.get_buffer("calibration")), state
 
 
 class Policy(nn.Module):
@@ -156,6 +170,6 @@ class CoreGraph(nn.Module):
         if not self.cameras:
             objects, looked = torch.zeros(1, 2, self.core.scores), torch.zeros(1, 2)
         heads, state = self.core(motion[:, None], present[:, None], objects[:, None], looked[:, None], state)
-        intention, active, done, log_seconds, needed = (head[:, 0] for head in heads)
+        intention, active, done, log_seconds, needed, _ = (head[:, 0] for head in heads)
         seconds = (log_seconds.exp() - 1).clamp(min=0)[:, None].expand_as(intention)
         return intention.softmax(-1), active.sigmoid(), done.sigmoid(), seconds, needed.softmax(-1)[:, :-1], state

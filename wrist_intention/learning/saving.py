@@ -47,7 +47,9 @@ def save_learner(
     """`sensors` are the hands with an IMU, and those with a camera."""
     network, head = learner.network.cpu().eval(), learner.head
     trigger = Trigger(network, settings.trigger)
-    objects = ObjectSpec(backbone=SIGLIP, features=len(head.names) + 2, names=head.names) if head else None
+    objects = head and ObjectSpec(
+        backbone=SIGLIP, features=len(head.names) + 2, names=head.names, memory_s=settings.memory_s
+    )
     spec = ModelSpec(
         recipe="taught" if learner.routines else "default",
         intentions=learner.intentions,

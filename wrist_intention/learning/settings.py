@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from wrist_intention.errors import UserError
-from wrist_intention.streaming.spec import Section, Share
+from wrist_intention.streaming.spec import MAX_MEMORY_S, Section, Share
 
 S = TypeVar("S", bound=BaseModel)
 MOTION_ONLY = {"weight_decay": 0.3, "dropout": 0.3, "mixup": 0.4, "slow_share": 0.05, "mirror_share": 0.45}
@@ -16,6 +16,12 @@ MOTION_ONLY = {"weight_decay": 0.3, "dropout": 0.3, "mixup": 0.4, "slow_share": 
 class Settings(Section):
     seed: int = Field(0, ge=0, description="Seeds every random choice.")
     budget: float = Field(0.068, gt=0, le=1, description="The share of 12 frames a second to use during episodes.")
+    memory_s: float = Field(
+        30,
+        ge=0,
+        le=MAX_MEMORY_S,
+        description="Seconds for which a view is not shown to the CNN again; 0 always shows it.",
+    )
     precision: float = Field(0.95, ge=0.5, lt=1, description="The share of commitments that must be right.")
     trigger: Literal["learned", "fixed_rate", "motion"] = Field("learned", description="What decides on a look.")
     cameras: bool = Field(True, description="Whether to use the recordings' cameras.")

@@ -14,7 +14,7 @@ from wrist_intention.learning.discovery import discover_objects
 from wrist_intention.learning.embeddings import Embedder
 from wrist_intention.learning.features import extract
 from wrist_intention.learning.motion_network import MOTION
-from wrist_intention.learning.object_head import head_for
+from wrist_intention.learning.object_head import ObjectHead, head_for
 from wrist_intention.learning.recorded import Take, cut, hold_out, material_of, trials_of
 from wrist_intention.learning.rehearsal import rehearse
 from wrist_intention.learning.routines import parse_routines
@@ -64,13 +64,14 @@ def train_model(
     cameras = [hand for hand in HANDS if chosen.cameras and any(hand in item.cameras for item in recordings)]
     hands = [hand for hand in HANDS if any(hand in item.hands for item in recordings)]
     takes = read_takes(labelled, recordings, learner.head is not None if learner else bool(cameras), chosen)
-    if not (learner.head if learner else cameras):
-        chosen = chosen.without_cameras()
+    used, held = hold_out(takes, chosen)
+    head = learner.head if learner else discover_objects(used)
+    chosen = chosen if head else chosen.without_cameras()
     if start and learner:
-        learner, calibration, checkpoint = train_further(learner, takes, chosen, start.spec)
+        learner, calibration, checkpoint = train_further(learner, used, held, chosen, start.spec)
         hands, cameras = list(HANDS), list(HANDS)
     else:
-        learner, calibration, checkpoint = train_afresh(names, takes, chosen)
+        learner, calibration, checkpoint = train_afresh(names, head, used, held, chosen)
     sources = [
         Source(name=Path(a.name).name, fingerprint=b.fingerprint) for a, b in zip(labelled, recordings, strict=True)
     ]
@@ -81,10 +82,9 @@ def train_model(
     return model
 
 
-def train_afresh(names: Sequence[str], takes: Sequence[Take], settings: Settings) -> tuple[Learner, Calibration, Path]:
-    used, held = hold_out(takes, settings)
-    head = discover_objects(used)
-    settings = settings if head else settings.without_cameras()
+def train_afresh(
+    names: Sequence[str], head: ObjectHead | None, used: Sequence[Take], held: Sequence[Take], settings: Settings
+) -> tuple[Learner, Calibration, Path]:
     trials = trials_of(used, head, names)
     material = material_of(trials)
     network = lessons.new_network(len(names), head, settings, own_motion=head is None)
@@ -100,10 +100,9 @@ def train_afresh(names: Sequence[str], takes: Sequence[Take], settings: Settings
 
 
 def train_further(
-    learner: Learner, takes: Sequence[Take], settings: Settings, before: ModelSpec
+    learner: Learner, used: Sequence[Take], held: Sequence[Take], settings: Settings, before: ModelSpec
 ) -> tuple[Learner, Calibration, Path]:
     """Go on from a model. A taught one keeps rehearsing its routines beside the recordings."""
-    used, held = hold_out(takes, settings)
     trials = trials_of(used, learner.head, learner.intentions)
     materials: list[Material] = [material_of(trials)]
     use = object_use(materials[0].examples, *learner.use.shape)

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from wrist_intention.evaluation.metrics import Figures, Row, Run, score
 from wrist_intention.learning.clips import NOTHING, Clip
 from wrist_intention.learning.fitting import device
-from wrist_intention.learning.network import Network
+from wrist_intention.learning.network import UNCALIBRATED, Heads, Network
 from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.streams import Batch, Piece, annotate
 from wrist_intention.learning.triggers import Rollout, Trigger, roll_out, threshold_for
@@ -103,22 +103,22 @@ class Validation:
         return roll_out(self._trigger, self._batch, self._motion, look_at)
 
     def fit_confidence(self, look_at: float) -> None:
-        """Platt scaling: a temperature for the intentions, a slope and an offset for being active at all."""
+        """Fit the core's `calibration` to the trials."""
         calibration = self._network.core.get_buffer("calibration")
-        neutral = calibration.new_tensor([1.0, 1.0, 0.0])
+        neutral = calibration.new_tensor(UNCALIBRATED)
         calibration.copy_(neutral)
         real = self._batch.present.amax(-1) > 0
-        heads, truth = self.roll_out(look_at).heads, self._batch.intention[real]
-        busy = self._batch.active[real]
-        truth = torch.where(busy > 0, truth, NOTHING)
-        intention, active, fitted = heads.intention[real], heads.active[real], neutral.clone().requires_grad_()
+        heads = Heads(*(head[real] for head in self.roll_out(look_at).heads))
+        truth = torch.where(self._batch.seconds >= 0, self._batch.intention, NOTHING)[real]
+        fitted = neutral.clone().requires_grad_()
         optimiser = torch.optim.LBFGS([fitted], max_iter=30, line_search_fn="strong_wolfe")
 
         def loss() -> Tensor:
             optimiser.zero_grad()
-            total = F.cross_entropy(intention * fitted[0], truth, ignore_index=NOTHING)
-            total += F.binary_cross_entropy_with_logits(active * fitted[1] + fitted[2], busy)
-            total += 0.02 * (fitted - neutral).square().sum()
+            scaled = heads.calibrated(fitted)
+            total = F.cross_entropy(scaled.intention, truth, ignore_index=NOTHING)
+            total += F.binary_cross_entropy_with_logits(scaled.active, self._batch.active[real])
+            total += 0.01 * (fitted - neutral).square().sum()
             total.backward()
             return total
 

@@ -83,7 +83,7 @@ class ObjectFeaturesNode(StageNode):
         for hand in request.hands:
             if request.step.replay and hand in self._cameras and not self.paused:
                 self._await_frame(hand, int(request.step.last_frame[HANDS.index(hand)]))
-            look = self._encoder.look(hand, request.step.stamp)
+            look = self._encoder.look(hand, convert.step_from_message(request.step))
             self._faults[hand] = self._explain(hand, request.step.stamp) if look.features is None else ""
             response.looks.append(convert.look_to_message(look))
         return response

@@ -46,4 +46,4 @@ class Pipeline:
     def _step(self, window: Window) -> Estimate:
         motion = self._motion.encode(window)
         hands = self._policy.decide(motion, self.anticipator.memory)
-        return self.anticipator.step(motion, [self._objects.look(hand, motion.step.stamp) for hand in hands])
+        return self.anticipator.step(motion, [self._objects.look(hand, motion.step) for hand in hands])

@@ -8,6 +8,7 @@ from wrist_intention.streaming.samples import Hand
 
 FORMAT_VERSION = 1
 MAX_INTENTIONS = 1000
+MAX_MEMORY_S = 300
 
 Role = Literal["motion", "objects", "policy", "core", "backbone", "weights"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -44,6 +45,8 @@ class ObjectSpec(Section):
     names: tuple[str, ...] = ()
     """The objects that the first features of a look stand for, where they are scores."""
     frames_per_look: int = Field(default=1, ge=1, le=12)
+    memory_s: float = Field(default=0, ge=0, le=MAX_MEMORY_S)
+    """For how long the CNN's scores for a view also answer a look that shows the same."""
 
 
 class TriggerSpec(Section):
