@@ -26,12 +26,13 @@ from wrist_intention.evaluation.metrics import Row, Run, Spans, score
 from wrist_intention.learning.recorded import hold_out, trials_of
 from wrist_intention.learning.saving import load_learner, save_learner
 from wrist_intention.learning.settings import Settings
+from wrist_intention.learning.siglip import SIGLIP
 from wrist_intention.learning.training import read_takes, train_model
 from wrist_intention.learning.validation import Calibration, Validation
 from wrist_intention.recordings.labels import Labelled, read_labels
 from wrist_intention.storage import write_atomically
 from wrist_intention.streaming import objects
-from wrist_intention.streaming.backbone import embed
+from wrist_intention.streaming.backbone import backbone_key, embed
 from wrist_intention.streaming.graphs import Graph
 from wrist_intention.streaming.samples import HANDS, Floats, Picture
 
@@ -175,7 +176,7 @@ def main() -> None:
     parser.add_argument("experiments", nargs="*", default=everything)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     options = parser.parse_args()
-    remember_embeddings(options.work / "embeddings")
+    remember_embeddings(options.work / backbone_key(SIGLIP))
     for seed in options.seeds:
         bench = Bench(options.data, options.routines, options.work, seed)
         for experiment in options.experiments:

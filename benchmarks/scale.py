@@ -1,35 +1,98 @@
-"""Time and peak memory of the offline commands, on a short and on a long simulated recording.
+"""Time and peak memory of the offline commands, on small and large simulated inputs.
 
-scripts/ros-env python benchmarks/scale.py [--hours 10] [--hz 50]
+    scripts/ros-env python benchmarks/scale.py [CASE...]
 
-The long one is a CSV file of one wrist, so this measures everything but the CNN, whose cost is a look's.
+The cases are minute, ten_hours, heavy_sensors and many_intentions. The first two are CSV files of one wrist, so they
+measure everything but the CNN, whose cost is a look's. heavy_sensors needs 3 GB of temporary space.
 """
 
-import argparse
 import os
 import subprocess
+import sys
 import tempfile
 import time
+from itertools import combinations
 from pathlib import Path
 
+import cv2
 import numpy as np
+from rosbags.rosbag2 import StoragePlugin, Writer
 
-from wrist_intention.simulation.scenes import ROUTINES, Scene
+from wrist_intention.learning.vocabulary import load_vocabulary
+from wrist_intention.recordings.ros1 import typestore
+from wrist_intention.simulation.scenes import ROUTINES, START_NS, Scene, write_labels
+from wrist_intention.streaming.messages import IMAGE, IMU, restamp, write_imu
+from wrist_intention.streaming.samples import HANDS, SECOND_NS
+
+UPDATES = "--set updates=40"
 
 
-def write_recording(folder: Path, seconds: float, hz: float) -> None:
+def write_csv(folder: Path, seconds: float, intentions: int = 0) -> None:
+    """Laps of one scene at 50 Hz. With `intentions`, the episodes are given that many names in turn."""
     scene = Scene(list(ROUTINES), 0)
-    times = np.arange(0, scene.duration, 1 / hz)
-    lap, laps = len(times) / hz, max(round(seconds / scene.duration), 1)
+    times = np.arange(0, scene.duration, 1 / 50)
+    begins = np.arange(max(round(seconds / scene.duration), 1)) * len(times) / 50
     rows = [",".join(f"{value:.3f}" for value in scene.acceleration("right", now)) for now in times]
-    with (folder / "wrist.csv").open("w") as samples, (folder / "labels.csv").open("w") as labels:
+    with (folder / "wrist.csv").open("w") as samples:
         samples.write("time,x,y,z\n")
-        labels.write("recording,start,end,intention\n")
-        for begin in np.arange(laps) * lap:
+        for begin in begins:
             samples.writelines(f"{begin + now:.4f},{row}\n" for now, row in zip(times.tolist(), rows, strict=True))
-            labels.writelines(
-                f"wrist.csv,{begin + e.start:.2f},{begin + e.end:.2f},{e.intention}\n" for e in scene.episodes
-            )
+    episodes = [(begin + start, begin + end, name) for begin in begins for start, end, name, _ in scene.episodes]
+    if intentions:
+        episodes = [(*episode[:2], f"routine {number % intentions}") for number, episode in enumerate(episodes)]
+    write_labels(folder / "labels.csv", {"wrist.csv": episodes})
+
+
+def write_heavy_bag(folder: Path) -> None:
+    """Two IMUs at 1 kHz, and one camera's raw 1080p at 30 fps."""
+    scene, store = Scene(["use the computer"], 0), typestore()
+    header = store.types["std_msgs/msg/Header"](store.types["builtin_interfaces/msg/Time"](0, 0), "right_wrist")
+    with Writer(folder / "bag", version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        imus = {hand: writer.add_connection(f"/wrist/{hand}/imu", IMU, typestore=store) for hand in HANDS}
+        camera = writer.add_connection("/wrist/right/image", IMAGE, typestore=store)
+        for tick in range(int(scene.duration * 1000)):
+            stamp = START_NS + tick * SECOND_NS // 1000
+            for hand, imu in imus.items():
+                writer.write(imu, stamp, write_imu(stamp, scene.acceleration(hand, tick / 1000), hand))
+            if tick * 30 % 1000 < 30:
+                small = cv2.imdecode(np.frombuffer(scene.jpeg("right", tick / 1000), np.uint8), cv2.IMREAD_COLOR)
+                image = store.types[IMAGE](header, 1080, 1920, "bgr8", 0, 5760, cv2.resize(small, (1920, 1080)).ravel())
+                writer.write(camera, stamp, restamp(bytes(store.serialize_cdr(image, IMAGE)), stamp))
+    write_labels(folder / "labels.csv", {"bag": scene.episodes})
+    print(f"The bag holds {scene.duration:.0f} s.", file=sys.stderr)
+
+
+def verbs(recording: str, model: str = "") -> list[str]:
+    return [
+        f"check {recording}",
+        f"predict {recording} {model}",
+        f"evaluate labels.csv {model}",
+        f"train labels.csv --output trained {UPDATES}",
+    ]
+
+
+def minute(folder: Path) -> list[str]:
+    write_csv(folder, 60)
+    return verbs("wrist.csv")
+
+
+def ten_hours(folder: Path) -> list[str]:
+    write_csv(folder, 36_000)
+    return verbs("wrist.csv")
+
+
+def heavy_sensors(folder: Path) -> list[str]:
+    write_heavy_bag(folder)
+    return verbs("bag")
+
+
+def many_intentions(folder: Path) -> list[str]:
+    """200 routines over 100 objects, and two hours labelled with them."""
+    write_csv(folder, 7200, intentions=200)
+    pairs = np.random.default_rng(0).permutation(list(combinations(load_vocabulary().objects[:100], 2)))[:200]
+    routines = (f"routine {number}: [take: {a}, take: {b}]\n" for number, (a, b) in enumerate(pairs))
+    (folder / "routines.yaml").write_text("".join(routines))
+    return [f"teach routines.yaml --output taught {UPDATES}", *verbs("wrist.csv", "--model taught")[1:]]
 
 
 def cost(folder: Path, *arguments: str) -> str:
@@ -41,20 +104,9 @@ def cost(folder: Path, *arguments: str) -> str:
     return f"{time.monotonic() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
-def main(hours: float, hz: float) -> None:
-    print("| Recording | `check` | `predict` | `evaluate` | `train`, 40 updates |\n|---|---|---|---|---|")
-    for seconds in (60, hours * 3600):
-        with tempfile.TemporaryDirectory() as name:
-            write_recording(Path(name), seconds, hz)
-            verbs = ["check wrist.csv", "predict wrist.csv", "evaluate labels.csv"]
-            costs = [
-                cost(Path(name), *verb.split()) for verb in [*verbs, "train labels.csv --output m --set updates=40"]
-            ]
-        print(f"| {seconds / 60:g} min at {hz:g} Hz | {' | '.join(costs)} |", flush=True)
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--hours", type=float, default=10)
-    parser.add_argument("--hz", type=float, default=50)
-    main(**vars(parser.parse_args()))
+    cases = {case.__name__: case for case in (minute, ten_hours, heavy_sensors, many_intentions)}
+    for name in sys.argv[1:] or cases:
+        with tempfile.TemporaryDirectory() as folder:
+            for verb in cases[name](Path(folder)):
+                print(f"{name}: {verb.split()[0]}: {cost(Path(folder), *verb.split())}", flush=True)

@@ -10,7 +10,7 @@ from wrist_intention.streaming.samples import SECOND_NS
 from wrist_intention.streaming.steps import Step
 from wrist_intention.streaming.views import View, ViewMemory
 
-MOUSE, NOTHING, UNSURE = np.float32([[0.9, 0, 0.1], [0.02, 0.02, 0.96], [0.5, 0.3, 0.2]])
+MOUSE, NOTHING, UNSURE = np.float32([[0.96, 0, 0.04], [0.02, 0.02, 0.96], [0.5, 0.3, 0.2]])
 
 
 def at(seconds, epoch=1):

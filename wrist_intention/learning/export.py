@@ -12,7 +12,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-OPSET = 17
+OPSET = 20
+"""The first with GELU as one operation."""
 
 
 def to_onnx(module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str]) -> bytes:

@@ -33,7 +33,7 @@ class Settings(Section):
     mixup: float = Field(0, ge=0, description="Mixup's α, for a model without cameras.")
     held_out: float = Field(0.2, ge=0, le=0.5, description="The share of episodes kept back for calibration.")
     slow_share: Share = Field(
-        0.25, description="The share of streams at a widely varied tempo, down to 2.6 times slower."
+        0.4, description="The share of streams at a widely varied tempo, down to 2.6 times slower."
     )
     mirror_share: Share = Field(0.25, description="The share of sensors turned round, or moved to the other wrist.")
     unknown_share: Share = Field(0.06, description="The share of episodes turned into something never taught.")

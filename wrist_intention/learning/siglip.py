@@ -17,6 +17,8 @@ SIGLIP = BackboneSpec(
 )
 PATCH = 16
 REGISTERS = 6
+GELU_DIP = 0.17
+"""GELU never goes further below zero."""
 
 
 def shrink_positions(table: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor]:
@@ -35,19 +37,36 @@ def shrink_positions(table: Tensor, rows: int, columns: int) -> tuple[Tensor, Te
     return grid[top : top + rows, left : left + columns].flatten(0, 1), table[scratch]
 
 
-class RowScaled(nn.Module):
-    """A linear layer whose input tokens are each scaled to the same range, for the sake of 8-bit products.
+def row_scaled(linear: nn.Linear, tokens: Tensor, peaks: Tensor) -> Tensor:
+    """Apply a layer to tokens that are each scaled to the same range, for the sake of 8-bit products.
 
     ONNX Runtime quantises an input with one scale, which the few huge tokens would otherwise set.
     """
+    return F.linear(tokens * peaks.reciprocal(), linear.weight) * peaks + linear.bias
 
-    def __init__(self, linear: nn.Linear) -> None:
+
+class Block(nn.Module):
+    """One of the tower's layers, in as few operations as ONNX Runtime can be given."""
+
+    def __init__(self, layer: Any) -> None:
         super().__init__()
-        self.linear = linear
+        attention = layer.self_attn
+        self.heads, self.first_norm, self.second_norm = attention.num_heads, layer.layer_norm1, layer.layer_norm2
+        self.merge, self.widen, self.narrow = attention.out_proj, layer.mlp.fc1, layer.mlp.fc2
+        parts = [(attention.q_proj, attention.scale), (attention.k_proj, 1), (attention.v_proj, 1)]
+        self.weight = nn.Buffer(torch.cat([linear.weight * scale for linear, scale in parts]))
+        self.bias = nn.Buffer(torch.cat([linear.bias * scale for linear, scale in parts]))
 
     def forward(self, tokens: Tensor) -> Tensor:
-        scale = tokens.abs().amax(-1, keepdim=True)
-        return F.linear(tokens / scale, self.linear.weight) * scale + self.linear.bias
+        count, width = map(int, tokens.shape[1:])
+        parts = F.linear(self.first_norm(tokens), self.weight, self.bias)
+        queries, keys, values = (
+            parts.reshape(-1, count, 3 * self.heads, width // self.heads).transpose(1, 2).split(self.heads, 1)
+        )
+        attended = ((queries @ keys.transpose(2, 3)).softmax(-1) @ values).transpose(1, 2).reshape(-1, count, width)
+        tokens = tokens + row_scaled(self.merge, attended, attended.abs().amax(-1, keepdim=True))
+        wide = F.gelu(self.widen(self.second_norm(tokens)), approximate="tanh")
+        return tokens + row_scaled(self.narrow, wide, wide.amax(-1, keepdim=True).clamp(min=GELU_DIP))
 
 
 class PictureEncoder(nn.Module):
@@ -59,26 +78,18 @@ class PictureEncoder(nn.Module):
         super().__init__()
         loaded = SiglipVisionModel.from_pretrained(download(spec.name, spec.revision), attn_implementation="eager")
         tower: Any = getattr(loaded, "vision_model", loaded).requires_grad_(False)
-        self.patches, self.layers = tower.embeddings.patch_embedding, tower.encoder.layers
+        self.patches, self.layers = tower.embeddings.patch_embedding, nn.Sequential(*map(Block, tower.encoder.layers))
         self.norm, self.head = tower.post_layernorm, tower.head
         table = tower.embeddings.position_embedding.weight
         positions, registers = shrink_positions(table, spec.height // PATCH, spec.width // PATCH)
         self.positions = nn.Parameter(positions, requires_grad=False)
         self.registers = nn.Parameter(registers + self.patches.bias, requires_grad=False)
-        for layer in self.layers:
-            layer.mlp.activation_fn = nn.GELU("tanh")
-            for block in (layer.self_attn, layer.mlp):
-                for name, linear in block.named_children():
-                    if isinstance(linear, nn.Linear):
-                        setattr(block, name, RowScaled(linear))
 
     def forward(self, pictures: Tensor) -> Tensor:
         pixels = pictures.float().permute(0, 3, 1, 2).flip(1) / 127.5 - 1
         tokens = self.patches(pixels).flatten(2).transpose(1, 2) + self.positions
         tokens = torch.cat([tokens, self.registers.expand(len(tokens), -1, -1)], 1)
-        for layer in self.layers:
-            tokens = layer(tokens, None)
-        return F.normalize(self.head(self.norm(tokens)), dim=-1)
+        return F.normalize(self.head(self.norm(self.layers(tokens))), dim=-1)
 
 
 def embed_texts(texts: Sequence[str]) -> Floats:

@@ -15,8 +15,8 @@ from wrist_intention.learning.streams import Piece, Stream, annotate
 from wrist_intention.learning.synthetic_motion import activity, log_uniform
 from wrist_intention.streaming.samples import Floats
 
-SHORT = 1.4
-"""A short stream, in usual episodes."""
+SHORT, LONG = 1.4, 8
+"""A short and a long stream, in usual episodes."""
 USED = 0.15
 """An object belongs to an intention if it is handled in at least this share of its episodes."""
 
@@ -43,8 +43,9 @@ class Splicer:
         self._shuffle = material.shuffle
         bodies = [example.body.steps for example in material.examples]
         self._usual = float(np.median(bodies))
-        self.steps = int(np.clip(max(4 * self._usual, 1.5 * float(np.quantile(bodies, 0.7)) + 8), 32, 600))
-        """A stream's length: room for a few episodes."""
+        room = (LONG if self._rests else LONG / 2) * self._usual
+        self.steps = int(np.clip(max(room, 1.5 * float(np.quantile(bodies, 0.7)) + 8), 32, 600))
+        """A stream's length: room for a few episodes, so that the earlier ones show the wearer's tempo."""
         self.short_steps = self.steps if self._rests else int(np.clip(SHORT * self._usual, 8, self.steps))
         """Clips that were recorded already cut show only how a stream begins, so most of theirs are short."""
 

@@ -22,11 +22,13 @@ from wrist_intention.streaming.samples import HANDS
 
 UPDATES = 1200
 """For 20 intentions."""
+BUDGET = 0.056
+"""Words alone are less often sure than a head adapted to pictures, so fewer looks are answered from memory."""
 TRIAL_EPISODES = 400
 
 
 def teach_model(path: Path, output: Path, settings: Mapping[str, object] | None = None) -> Model:
-    chosen = parse_settings(Settings, settings or {})
+    chosen = parse_settings(Settings, {"budget": BUDGET, **(settings or {})})
     routines = read_routines(path)
     check_output(output)
     head = head_for(routines.objects, embed_photos(routines, path.parent))

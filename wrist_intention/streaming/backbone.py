@@ -13,7 +13,7 @@ from wrist_intention.streaming.graphs import CPU, Graph
 from wrist_intention.streaming.samples import Floats, Frame, Picture
 from wrist_intention.streaming.spec import BackboneSpec
 
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 """Raised when an export of the same hub model gives other features."""
 BLANK = 1.0
 """The spread of grey levels below which a picture shows nothing: a covered lens, a dead sensor."""

@@ -11,15 +11,25 @@ from wrist_intention.streaming.steps import Step
 SIZE = (36, 28)
 CELLS = (4, 3)
 DIRECTIONS = np.stack([np.cos(np.arange(4) * np.pi / 4), np.sin(np.arange(4) * np.pi / 4)]).astype(np.float32)
-SAME_EDGES = 0.28
-"""The distance between two views' edges, in the mean over the cells."""
-SHAKE = np.ones((7, 7), np.uint8)
-"""How far a colour may have moved: a twelfth of the picture's width either way."""
 PATCH = (5, 5)
-NEW_COLOUR = 0.2
-"""The mean over a patch of how far its log colours lie outside those that were near before."""
-SURE, ABSENT = 0.8, 0.1
+SURE, ABSENT = 0.93, 0.1
 """An answer is clear if one object scores above the first, or all of them together below the second."""
+
+
+class Tolerance(NamedTuple):
+    """How far two views of the same may differ."""
+
+    edges: float
+    """Their edges' distance, in the mean over the cells."""
+    shake: int
+    """The thumbnail's pixels by which a colour may have moved."""
+    colour: float
+    """The mean over a patch of how far its colours lie outside those that were so near before."""
+
+
+STRICT = Tolerance(0.28, 3, 0.2)
+HANDLED, HANDLED_NS = Tolerance(0.35, 5, 0.4), 3 * SECOND_NS
+"""For an object that was recognised this lately, which turns and shifts in the hand."""
 
 
 class View(NamedTuple):
@@ -42,12 +52,15 @@ class View(NamedTuple):
     def distance(self, other: "View") -> float:
         return float(np.linalg.norm(self.edges - other.edges)) / (CELLS[0] * CELLS[1]) ** 0.5
 
-    def adds_to(self, other: "View") -> bool:
-        """Tell whether something shows here that is not in the other view, such as a small object."""
+    def repeats(self, other: "View", tolerance: Tolerance) -> bool:
+        """Tell whether the views are alike as wholes, and no patch of this one, such as a small object, is new."""
+        if self.distance(other) >= tolerance.edges:
+            return False
+        near = np.ones((2 * tolerance.shake + 1,) * 2, np.uint8)
         beyond = np.maximum(
-            self.colours - cv2.dilate(other.colours, SHAKE), cv2.erode(other.colours, SHAKE) - self.colours
+            self.colours - cv2.dilate(other.colours, near), cv2.erode(other.colours, near) - self.colours
         )
-        return bool(cv2.blur(np.maximum(beyond.max(2), 0), PATCH).max() > NEW_COLOUR)
+        return bool(cv2.blur(np.maximum(beyond.max(2), 0), PATCH).max() < tolerance.colour)
 
 
 class Answer(NamedTuple):
@@ -74,10 +87,10 @@ class ViewMemory:
             for kept in self._answers
             if kept.step.epoch == step.epoch and 0 <= step.stamp - kept.step.stamp < self._span
         ]
-        alike = (answer for answer in self._answers if view.distance(answer.view) < SAME_EDGES)
-        for answer in sorted(alike, key=lambda answer: view.distance(answer.view)):
-            if not view.adds_to(answer.view):
-                own = answer.scores[: self._objects]
+        for answer in sorted(self._answers, key=lambda answer: view.distance(answer.view)):
+            own = answer.scores[: self._objects]
+            handled = own.max() > SURE and step.stamp - answer.step.stamp < HANDLED_NS
+            if view.repeats(answer.view, HANDLED if handled else STRICT):
                 return answer.scores if own.max() > SURE or own.sum() < ABSENT else None
         return None
 
