@@ -35,7 +35,7 @@ uint8 ending
 
 # Camera frames that went through any CNN in this step, each counted once.
 uint16 frames
-# The hands whose cameras were used in this step.
+# The hands whose cameras were used in this step. A look at a view that is not new costs no frame.
 string[] looked
 # What was lately seen at each hand, and the motion of each: right, then left; empty if unknown.
 string[2] objects

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 OutputOption = Annotated[Path, typer.Option("--output", metavar="DIR", help="The model folder to write.")]
 BudgetOption = Annotated[
-    float | None, typer.Option(metavar="SHARE", help="The share of frames to use in episodes. Default: 0.068.")
+    float | None,
+    typer.Option(
+        metavar="SHARE", help="The share of frames to look at in episodes. Default: 0.064, or 0.054 for teach."
+    ),
 ]
 PrecisionOption = Annotated[
     float | None, typer.Option(metavar="SHARE", help="The share of commitments that must be right. Default: 0.95.")

@@ -47,16 +47,15 @@ def save_learner(
     """`sensors` are the hands with an IMU, and those with a camera."""
     network, head = learner.network.cpu().eval(), learner.head
     trigger = Trigger(network, settings.trigger)
-    objects = head and ObjectSpec(
-        backbone=SIGLIP, features=len(head.names) + 2, names=head.names, memory_s=settings.memory_s
-    )
+    names = head.names if head else ()
+    objects = ObjectSpec(backbone=SIGLIP, features=len(names) + 2, names=names, memory_s=settings.memory_s)
     spec = ModelSpec(
         recipe="taught" if learner.routines else "default",
         intentions=learner.intentions,
         hands=tuple(sensors[0]),
         cameras=tuple(sensors[1]) if head else (),
         motion=MOTION,
-        objects=objects,
+        objects=objects if head else None,
         state_size=network.core.state_size,
         trigger=TriggerSpec(threshold=calibration.look_at, one_at_a_time=True, needs_motion=trigger.needs_motion),
         commitment=CommitmentSpec(commit_at=calibration.commit_at),

@@ -13,7 +13,11 @@ from wrist_intention.streaming.samples import Floats
 from wrist_intention.streaming.spec import BackboneSpec
 
 SIGLIP = BackboneSpec(
-    name="google/siglip-base-patch16-224", revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", height=112, width=144
+    name="google/siglip-base-patch16-224",
+    revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    height=112,
+    width=128,
+    crop=0.8,
 )
 PATCH = 16
 REGISTERS = 6

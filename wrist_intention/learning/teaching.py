@@ -22,7 +22,7 @@ from wrist_intention.streaming.samples import HANDS
 
 UPDATES = 1200
 """For 20 intentions."""
-BUDGET = 0.056
+BUDGET = 0.054
 """Words alone are less often sure than a head adapted to pictures, so fewer looks are answered from memory."""
 TRIAL_EPISODES = 400
 

@@ -41,7 +41,7 @@ THRESHOLDS = (
     0.6,
     0.5,
 )
-LAXEST = 3
+LAXEST = 4
 """No commitment may be more than this many times as likely to be wrong as their average may."""
 PRIOR = 10
 BUDGET_MARGIN = 0.95

@@ -64,11 +64,13 @@ def fit(picture: Picture, spec: BackboneSpec) -> Picture:
 
 
 def prepare_frame(frame: Frame, spec: BackboneSpec) -> Picture | None:
-    """Decode and size a frame for the backbone; None if it is corrupt or blank."""
+    """Decode, crop and size a frame for the backbone; None if it is corrupt or blank."""
     try:
-        picture = fit(frame.decode(max(spec.height, spec.width)), spec)
+        whole = frame.decode(max(spec.height, spec.width))
     except UserError:
         return None
+    top, left = (int(side * (1 - spec.crop) / 2) for side in whole.shape[:2])
+    picture = fit(whole[top : whole.shape[0] - top, left : whole.shape[1] - left], spec)
     return picture if cv2.meanStdDev(picture)[1].max() >= BLANK else None
 
 

@@ -37,6 +37,8 @@ class BackboneSpec(Section):
     revision: str = Field(pattern=r"^[0-9a-f]{40}$")
     height: int = Field(ge=32, le=512)
     width: int = Field(ge=32, le=512)
+    crop: float = Field(default=1, ge=0.25, le=1)
+    """The share of a frame's height and width, about its middle, that the network sees."""
 
 
 class ObjectSpec(Section):

@@ -43,7 +43,7 @@ class View(NamedTuple):
     @classmethod
     def of(cls, picture: Picture) -> "View":
         grey = cv2.cvtColor(_shrink(picture, (48, 36)), cv2.COLOR_BGR2GRAY)
-        grey /= grey.mean() + 1e-3
+        grey = grey / (grey.mean() + 1e-3)
         slopes = np.stack([cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)], -1)
         colours = _shrink(picture, SIZE) + 16
         colours = np.log(colours / colours.mean())
