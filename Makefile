@@ -4,7 +4,7 @@ demo:
 	@scripts/ros-env python scripts/demo.py
 
 test: lint
-	scripts/ros-env pytest --numprocesses 2 --dist loadfile
+	scripts/ros-env pytest --numprocesses 3 --dist loadfile
 
 lint:
 	scripts/ros-env ruff check .
