@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
 from pathlib import Path
 
@@ -18,7 +19,6 @@ import cv2
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from wrist_intention.learning.vocabulary import load_vocabulary
 from wrist_intention.recordings.ros1 import typestore
 from wrist_intention.simulation.scenes import ROUTINES, START_NS, Scene, write_labels
 from wrist_intention.streaming.messages import IMAGE, IMU, restamp, write_imu
@@ -88,6 +88,8 @@ def heavy_sensors(folder: Path) -> list[str]:
 
 def many_intentions(folder: Path) -> list[str]:
     """200 routines over 100 objects, and two hours labelled with them."""
+    from wrist_intention.learning.vocabulary import load_vocabulary
+
     write_csv(folder, 7200, intentions=200)
     pairs = np.random.default_rng(0).permutation(list(combinations(load_vocabulary().objects[:100], 2)))[:200]
     routines = (f"routine {number}: [take: {a}, take: {b}]\n" for number, (a, b) in enumerate(pairs))
@@ -101,12 +103,14 @@ def cost(folder: Path, *arguments: str) -> str:
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, int(arguments[0] == "check")):  # check misses the cameras
         return "failed"
-    return f"{time.monotonic() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    cpu, wall = usage.ru_utime + usage.ru_stime, time.monotonic() - began
+    return f"{cpu:.1f} s of CPU in {wall:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
 if __name__ == "__main__":
     cases = {case.__name__: case for case in (minute, ten_hours, heavy_sensors, many_intentions)}
     for name in sys.argv[1:] or cases:
-        with tempfile.TemporaryDirectory() as folder:
-            for verb in cases[name](Path(folder)):
+        # A command's peak memory starts at its parent's, so the inputs are made in another process.
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as maker:
+            for verb in maker.submit(cases[name], Path(folder)).result():
                 print(f"{name}: {verb.split()[0]}: {cost(Path(folder), *verb.split())}", flush=True)

@@ -114,10 +114,9 @@ def train_further(
     weights = copy.deepcopy(learner.network.state_dict())
     gentle = settings.model_copy(update={"learning_rate": settings.learning_rate / 3})
     checkpoint = lessons.fit(learner, materials, lessons.scheduled(gentle, len(learner.intentions), FURTHER_UPDATES))
-    if not learner.routines:
-        # Half way back to the old weights keeps what the new recordings do not show (Wortsman et al. 2022).
-        after = learner.network.state_dict()
-        learner.network.load_state_dict({name: (value + after[name].cpu()) / 2 for name, value in weights.items()})
+    # Half way back to the old weights keeps what the new recordings do not show (Wortsman et al. 2022).
+    after = learner.network.state_dict()
+    learner.network.load_state_dict({name: (value + after[name].cpu()) / 2 for name, value in weights.items()})
     trials = trials_of(held, learner.head, learner.intentions) if held else trials[:MAX_TRIALS]
     calibration = calibrate(learner.network, trials, learner.intentions, settings, bool(held))
     if not held and learner.routines and before.settings.get("precision") == settings.precision:
