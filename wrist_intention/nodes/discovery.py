@@ -32,12 +32,13 @@ def undisturbed(name: Callable[[], str]) -> Iterator[float]:
 def _other_ports(name: Callable[[], str]) -> Iterator[None]:
     """Keep off the shared-memory ports of nodes that were just killed, by holding their locks for the moment.
 
-    Publishers go on writing to the dead node's memory under that number until they notice, some 3 s later.
+    Publishers go on writing to the dead node's memory under that number until they notice, some 3 s later. The first
+    to notice deletes the lock file, so one that is missing is made again.
     """
     with contextlib.ExitStack() as locks:
         for path in " ".join(session.recall_all("*.ports")).split():
             with contextlib.suppress(OSError):
-                fcntl.flock(locks.enter_context(Path(path).open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(locks.enter_context(Path(path).open("ab")), fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
     key = f"{name()}.ports"
     session.remember(key, " ".join([*session.recall(key).split(), *port_locks(os.getpid())][-PORTS_AVOIDED:]))
