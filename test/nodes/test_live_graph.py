@@ -242,6 +242,8 @@ def test_a_killed_node_ends_the_commitment_and_is_started_again(robot, driver, r
     first = robot.hear_commitment()
     ports = port_locks(run.node_pid(name))
     os.kill(run.node_pid(name), signal.SIGKILL)
+    for port in ports:  # as a peer does that finds them dead
+        Path(port).unlink(missing_ok=True)
     driver.motion = resting
     assert robot.ending(first) == Estimate.DATA_LOST
     driver.motion = shaking
