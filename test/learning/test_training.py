@@ -17,7 +17,6 @@ from wrist_intention.learning.siglip import SIGLIP
 from wrist_intention.learning.synthetic_motion import activity
 from wrist_intention.learning.teaching import teach_model
 from wrist_intention.learning.training import train_model
-from wrist_intention.learning.validation import supports
 from wrist_intention.recordings.labels import read_labels
 from wrist_intention.simulation.scenes import ROUTINES, simulate
 from wrist_intention.simulation.views import view
@@ -173,17 +172,3 @@ def test_simulated_rest_is_still_and_simulated_walking_is_recognised():
     assert np.median([activity("rest", 64, rng).std(0).max() for _ in range(40)]) < 0.2
     _, logits = verbs(torch.tensor(np.stack([activity("walk", 64, rng).T for _ in range(40)])))
     assert (logits.argmax(1) == 1).float().mean() > 0.7
-
-
-@pytest.mark.parametrize(
-    ("right", "made", "confidence", "expected"),
-    [
-        (10, 10, 0.99, False),
-        (40, 40, 0.95, True),
-        (37, 40, 0.999, False),
-        (39, 40, 0.8, False),
-        (990, 1000, 0.85, True),
-    ],
-)
-def test_a_precision_needs_enough_right_commitments(right, made, confidence, expected):
-    assert supports(0.95, right, [confidence] * made) is expected

@@ -13,7 +13,8 @@ from wrist_intention.learning.motion_network import HOP
 from wrist_intention.learning.object_head import ObjectHead
 from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.streams import Piece
-from wrist_intention.learning.validation import Trial, episodes_needed
+from wrist_intention.learning.thresholds import episodes_needed
+from wrist_intention.learning.validation import Trial
 from wrist_intention.recordings.labels import Episode
 from wrist_intention.streaming.samples import Floats
 

@@ -1,6 +1,7 @@
 """Calibration on held-out streams: of the confidence, of the frame budget, and of when to commit."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,35 +16,13 @@ from wrist_intention.learning.fitting import device
 from wrist_intention.learning.network import UNCALIBRATED, Heads, Network
 from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.streams import Batch, Piece, annotate
+from wrist_intention.learning.thresholds import Tally, choose_threshold, episodes_needed
 from wrist_intention.learning.triggers import Rollout, Trigger, roll_out, threshold_for
 from wrist_intention.recordings.labels import Episode
 from wrist_intention.streaming.commitment import Belief, Committer
 from wrist_intention.streaming.samples import STEP_S
 from wrist_intention.streaming.spec import CommitmentSpec
 
-THRESHOLDS = (
-    0.9999,
-    0.999,
-    0.997,
-    0.995,
-    0.99,
-    0.98,
-    0.97,
-    0.96,
-    0.95,
-    0.94,
-    0.92,
-    0.9,
-    0.88,
-    0.85,
-    0.8,
-    0.7,
-    0.6,
-    0.5,
-)
-LAXEST = 4
-"""No commitment may be more than this many times as likely to be wrong as their average may."""
-PRIOR = 10
 BUDGET_MARGIN = 0.95
 
 
@@ -61,23 +40,6 @@ class Calibration(NamedTuple):
     commit_at: float
     figures: dict[str, float]
     notes: list[str]
-
-
-def episodes_needed(precision: float) -> int:
-    """The fewest commitments among which the precision allows one to be wrong."""
-    return round(1 / (1 - precision))
-
-
-def supports(precision: float, right: int, confidences: Sequence[float]) -> bool:
-    """Tell whether commitments, of which so many were right, show the precision.
-
-    A few dozen can be right by luck, so the share must also hold with `PRIOR` further commitments
-    that are right only as often as the model's confidence says.
-    """
-    made = len(confidences)
-    if made < episodes_needed(precision) or right < precision * made:
-        return False
-    return bool(right + PRIOR * np.mean(confidences) >= precision * (made + PRIOR))
 
 
 class Validation:
@@ -110,6 +72,7 @@ class Validation:
         real = self._batch.present.amax(-1) > 0
         heads = Heads(*(head[real] for head in self.roll_out(look_at).heads))
         truth = torch.where(self._batch.seconds >= 0, self._batch.intention, NOTHING)[real]
+        undone = 1 - heads.done.sigmoid()  # no commitment begins once an intention seems reached
         fitted = neutral.clone().requires_grad_()
         optimiser = torch.optim.LBFGS([fitted], max_iter=30, line_search_fn="strong_wolfe")
 
@@ -117,7 +80,7 @@ class Validation:
             optimiser.zero_grad()
             scaled = heads.calibrated(fitted)
             total = F.cross_entropy(scaled.intention, truth, ignore_index=NOTHING)
-            total += F.binary_cross_entropy_with_logits(scaled.active, self._batch.active[real])
+            total += F.binary_cross_entropy_with_logits(scaled.active, self._batch.active[real], undone)
             total += 0.01 * (fitted - neutral).square().sum()
             total.backward()
             return total
@@ -145,27 +108,11 @@ class Validation:
             runs.append((trial.episodes, rows))
         return runs
 
-    def commit_at(self, rollout: Rollout, precision: float, cautious: float) -> tuple[float, list[str]]:
-        """Find the lowest threshold that supports the precision."""
-        counts = {}
-        for threshold in {max(threshold, round(1 - LAXEST * (1 - precision), 6)) for threshold in THRESHOLDS}:
-            runs = [Run(*run) for run in self.runs(rollout, threshold)]
-            right = sum(outcome.commit is not None for run in runs for outcome in run.outcomes())
-            counts[threshold] = (
-                right,
-                [run.rows[run.between(0, c.time).stop - 1].confidence for run in runs for c in run.commits],
-            )
-        if supported := [threshold for threshold, count in counts.items() if supports(precision, *count)]:
-            return min(supported), []
-        cautious = min(
-            (key for key, (right, made) in counts.items() if key >= cautious and right >= precision * len(made)),
-            default=1.0,
-        )
-        return cautious, [
-            f"The held-out episodes do not show that {precision:.0%} of the commitments are right, so the model "
-            + (f"commits only above a confidence of {cautious}." if cautious < 1 else "never commits.")
-            + " Record more episodes, or ask for less with --precision."
-        ]
+    def tally(self, rollout: Rollout, commit_at: float) -> Tally:
+        runs = [Run(*run) for run in self.runs(rollout, commit_at)]
+        right = sum(outcome.commit is not None for run in runs for outcome in run.outcomes())
+        doubts = [1 - run.rows[run.between(0, c.time).stop - 1].confidence for run in runs for c in run.commits]
+        return Tally(len(doubts), len(doubts) - right, sum(doubts))
 
 
 def calibrate(
@@ -186,7 +133,7 @@ def calibrate(
         return Calibration(look_at, cautious, {}, [note])
     validation.fit_confidence(look_at)
     rollout = validation.roll_out(look_at)
-    commit_at, notes = validation.commit_at(rollout, settings.precision, cautious)
+    commit_at, notes = choose_threshold(partial(validation.tally, rollout), settings.precision, cautious)
     return Calibration(look_at, commit_at, _measured(score(validation.runs(rollout, commit_at))), notes)
 
 

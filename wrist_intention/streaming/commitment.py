@@ -13,7 +13,7 @@ from wrist_intention.streaming.steps import Commitment, Ending, State
 ACTIVE = 0.5
 WORTH_NAMING = 0.15
 """A weaker guess is not worth a robot's preparing, so the state stays idle."""
-DONE = 0.75
+DONE = 0.85
 """A commitment that is still believed is completed at this probability that its episode is over."""
 LIKELY_DONE = 0.4
 """One that is no longer believed is completed, not withdrawn, at this; and no new one begins."""
