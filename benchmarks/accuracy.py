@@ -37,7 +37,7 @@ from wrist_intention.streaming.graphs import Graph
 from wrist_intention.streaming.samples import HANDS, Floats, Picture
 
 UNTAUGHT = {"wrap a parcel", "staple papers", "file papers", "go cycling"}
-BUDGETS = (0.036, 0.05, 0.064)
+BUDGETS = (0.036, 0.06, 0.09)
 STREAMS = ("stitched", "slow_left", "no_routine", "carrying_a_box")
 
 

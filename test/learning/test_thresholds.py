@@ -46,7 +46,7 @@ def test_the_chosen_threshold_keeps_the_precision_without_waste(episodes, overco
     for seed in range(100):
         tally_at, error_at = commitments(seed, episodes, overconfidence)
         errors.append(error_at(choose_threshold(tally_at, 0.95, 0.98)[0]))
-    assert 0.035 < np.mean(errors) < 0.06
+    assert 0.025 < np.mean(errors) < (0.05 if overconfidence <= 1 or episodes > 100 else 0.055)
 
 
 def test_a_model_that_errs_at_every_confidence_never_commits_and_says_so():

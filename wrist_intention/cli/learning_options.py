@@ -14,7 +14,7 @@ OutputOption = Annotated[Path, typer.Option("--output", metavar="DIR", help="The
 BudgetOption = Annotated[
     float | None,
     typer.Option(
-        metavar="SHARE", help="The share of frames to look at in episodes. Default: 0.064, or 0.054 for teach."
+        metavar="SHARE", help="The share of frames to look at in episodes. Default: 0.09, or 0.054 for teach."
     ),
 ]
 PrecisionOption = Annotated[

@@ -15,7 +15,7 @@ MOTION_ONLY = {"weight_decay": 0.3, "dropout": 0.3, "mixup": 0.4, "slow_share": 
 
 class Settings(Section):
     seed: int = Field(0, ge=0, description="Seeds every random choice.")
-    budget: float = Field(0.064, gt=0, le=1, description="The share of 12 frames a second to look at during episodes.")
+    budget: float = Field(0.09, gt=0, le=1, description="The share of 12 frames a second to look at during episodes.")
     memory_s: float = Field(
         30,
         ge=0,

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-LAXEST = 4
-"""No commitment may be more than this many times as likely to be wrong as their average may."""
+LAXEST = 2.3
+"""No commitment may be more than this many times as likely to be wrong as their average may, however well the
+held-out ones fare: another camera, or other specimens of the objects, can double the errors."""
 HALVING = 5
 """The thresholds that are tried halve their distance from 1 in this many steps."""
+CAUTION = 0.5
+"""Standard errors that are added to a count of errors."""
 LOWEST, HIGHEST = 0.5, 0.9999
 
 
@@ -38,8 +41,8 @@ def supports(precision: float, tally: Tally, laxer: Sequence[Tally] = ()) -> boo
     allowed = (1 - precision) * tally.made
     if tally.made < episodes_needed(precision) or tally.wrong > round(min(allowed * 4 / 3, allowed + 1), 6):
         return False
-    _, wrong, doubt = np.mean([tally, *laxer], 0)
-    return bool(tally.doubt * (wrong + 1) / (doubt + 1) <= allowed)
+    _, wrong, doubt = np.mean([tally, *laxer], 0) + 1
+    return bool(tally.doubt * (wrong + CAUTION * wrong**0.5) / doubt <= allowed)
 
 
 def choose_threshold(tally_at: Callable[[float], Tally], precision: float, cautious: float) -> tuple[float, list[str]]:

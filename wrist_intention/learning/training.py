@@ -30,7 +30,7 @@ from wrist_intention.streaming.model import Model, check_output
 from wrist_intention.streaming.samples import HANDS
 from wrist_intention.streaming.spec import MAX_INTENTIONS, ModelSpec, Source
 
-UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 3000, 2900, 400
+UPDATES, MOTION_UPDATES, FURTHER_UPDATES = 6000, 2900, 400
 """For 20 intentions: with cameras, without, and when going on from a model."""
 REHEARSED = 2
 """Simulated streams for each recorded one."""
