@@ -14,6 +14,7 @@ from std_msgs.msg import Bool
 from wrist_intention.errors import UserError
 from wrist_intention.nodes import session, topics
 from wrist_intention.nodes.discovery import undisturbed
+from wrist_intention.streaming.samples import STEP_S
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 REPEATS_S = (10.0, 20.0, 60.0, 300.0)
@@ -30,6 +31,8 @@ class Alarm:
     callback: Callable[[], object]
     period: float = math.inf
     due: float = math.inf
+    slack: float = 0.0
+    """It rings up to this much early if the node is awake anyway, as waking costs more than most callbacks."""
 
     def set(self, seconds: float) -> None:
         self.due = time.monotonic() + seconds
@@ -56,7 +59,7 @@ class BaseNode(Node):
         self._statuses: dict[str, tuple[bytes, str, dict[str, object]]] = {}
         self._logged: dict[str, tuple[bytes, str, float, int]] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
-        self.every(1.0, self._publish_diagnostics)
+        self.every(1.0, self._publish_diagnostics).slack = 1.1 * STEP_S
 
     def parameter(
         self,

@@ -20,7 +20,7 @@ from wrist_intention.streaming.steps import Step, Window
 from wrist_intention.streaming.windows import Windower
 
 SHORTEST_POLL_S = 0.003
-LONGEST_POLL_S = 0.1
+LONGEST_POLL_S = 0.25
 SILENT_S = 2.0
 
 

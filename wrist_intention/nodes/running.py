@@ -15,8 +15,8 @@ from rclpy.signals import SignalHandlerOptions
 from wrist_intention.errors import UserError
 from wrist_intention.nodes.base import BaseNode
 
-LONGEST_WAIT_S = 0.5
-"""Python sees a signal only between waits."""
+LONGEST_WAIT_S = 0.6
+"""Python sees a signal only between waits. It is over a step, so that no wait runs out between two steps."""
 BRIEF_S = 0.01
 """A shorter wait is slept through, which costs far less than the executor's wait set."""
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -83,7 +83,7 @@ def _spin(node: BaseNode, received: list[int]) -> None:
             spun = time.monotonic()
         for alarm in node.alarms:
             now = time.monotonic()
-            if alarm.due <= now:
+            if alarm.due - alarm.slack <= now:
                 alarm.due = max(alarm.due + alarm.period, now + alarm.period / 2)
                 alarm.callback()
     executor.shutdown()
