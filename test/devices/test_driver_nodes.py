@@ -58,4 +58,4 @@ def test_a_camera_without_a_graph_publishes_raw_images(domain):
 def test_a_bad_parameter_ends_a_driver_with_one_line(domain):
     node = domain.start_node("camera", source="/dev/video-absent", rotation=45)
     assert domain.wait_for(lambda: node.status) == 2
-    assert node.output == "error: camera: The setting rotation is 45. Input should be 0, 90, 180 or 270.\n"
+    assert node.own_lines == ["error: camera: The setting rotation is 45. Input should be 0, 90, 180 or 270."]

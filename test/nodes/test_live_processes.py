@@ -43,7 +43,7 @@ def test_a_bad_model_ends_the_graph_with_one_line(domain, tmp_path):
         f"{get_package_prefix('wrist_intention')}/bin/wrist-intention", "run", "--model", ".", cwd=tmp_path
     )
     assert ended(domain, run) == 2
-    assert len(run.output.splitlines()) == 1
+    assert len(run.own_lines) == 1
     assert "holds no model.json" in run.output
 
 

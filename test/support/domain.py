@@ -32,6 +32,11 @@ class Process:
         return Path(self._log.name).read_text(errors="replace")
 
     @property
+    def own_lines(self):
+        """Without Fast DDS's complaints about a port that a process in any other domain holds at the moment."""
+        return [line for line in self.output.splitlines() if "Failed init_port" not in line]
+
+    @property
     def status(self):
         """The exit status, or None while it runs."""
         return self.popen.poll()

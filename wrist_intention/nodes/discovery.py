@@ -33,10 +33,11 @@ def _other_ports(name: Callable[[], str]) -> Iterator[None]:
     """Keep off the shared-memory ports of nodes that were just killed, by holding their locks for the moment.
 
     Publishers go on writing to the dead node's memory under that number until they notice, some 3 s later. The first
-    to notice deletes the lock file, so one that is missing is made again.
+    to notice deletes the lock file, so one that is missing is made again. Fast DDS logs an error for such a port, and
+    takes the next. So none is avoided once a node has failed to start, whose line should be the only one.
     """
     with contextlib.ExitStack() as locks:
-        for path in " ".join(session.recall_all("*.ports")).split():
+        for path in [] if session.is_doomed() else " ".join(session.recall_all("*.ports")).split():
             with contextlib.suppress(OSError):
                 fcntl.flock(locks.enter_context(Path(path).open("ab")), fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield

@@ -13,6 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from wrist_intention.errors import UserError
+from wrist_intention.nodes import session
 from wrist_intention.nodes.base import BaseNode
 
 LONGEST_WAIT_S = 0.6
@@ -46,6 +47,7 @@ def run_node(make: Callable[[], AnyNode], arguments: list[str] | None = None) ->
         except Exception as error:
             if received:  # an interrupted library may turn the exit into an error of its own
                 sys.exit(0)
+            session.doom()
             raise UserError(" ".join(str(error).split()) or repr(error)) from error
         node.log_parameters()
         _return_memory()

@@ -19,6 +19,16 @@ def is_over() -> bool:
     return path is not None and not path.exists()
 
 
+def doom() -> None:
+    """Say that a node cannot start, so that the launch is about to end."""
+    is_first("doomed")
+
+
+def is_doomed() -> bool:
+    path = folder()
+    return path is not None and (path / "doomed").exists()
+
+
 def remember(key: str, text: str) -> None:
     if (path := folder()) and path.exists():
         partial = path / f"{key}.partial"
