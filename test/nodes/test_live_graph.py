@@ -152,9 +152,14 @@ def test_other_drivers_work(robot, hertz, reliable, frame):
 
 def test_unusable_frames_are_named_and_commit_to_nothing(robot):
     with Driver(robot.domain, "/ann") as driver:
+        blank = jpeg(np.zeros((48, 64, 3), np.uint8))
+        driver.show(blank)
+        robot.diagnosis("object_features: right camera", "blank")
+        robot.call("reset")  # a usable frame from before may still have been looked at
+        robot.hear(commitment_id=0)
         start = len(robot.estimates)
         for frame, words in (
-            (jpeg(np.zeros((48, 64, 3), np.uint8)), "blank"),
+            (blank, "blank"),
             (CompressedImage(format="jpeg", data=b"\xff\xd8 not a picture"), "corrupt"),
             (raw(np.arange(48 * 64, dtype=np.uint16).reshape(48, 64), "16UC1"), "depth"),
         ):

@@ -89,12 +89,16 @@ class ObjectFeaturesNode(StageNode):
         return response
 
     def _await_frame(self, hand: Hand, stamp: int) -> None:
-        deadline = time.monotonic() + FRAME_WAIT_S
-        while stamp != Playback.NONE and stamp not in self._stamps[hand]:
+        if stamp == Playback.NONE:
+            return
+        stamps, deadline = self._stamps[hand], time.monotonic() + FRAME_WAIT_S
+        while stamp not in stamps:
             time.sleep(0.002)
             self._read()
             if time.monotonic() > deadline:
-                self._stamps[hand].append(stamp)
+                stamps.append(stamp)
+        while stamps[0] != stamp:  # the next lap repeats these stamps, and its frames must be waited for too
+            stamps.popleft()
 
     def _explain(self, hand: Hand, stamp: int) -> str:
         """Say why a look saw nothing."""
