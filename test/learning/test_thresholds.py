@@ -24,7 +24,7 @@ def commitments(seed, episodes, overconfidence, hopeless=0.0):
         (20, 2, 0.99, False),
         (40, 0, 0.95, True),
         (40, 3, 0.999, False),
-        (40, 2, 0.8, False),
+        (40, 1, 0.8, False),
         (1000, 10, 0.85, True),
         (1000, 52, 0.999, False),
     ],
