@@ -1,5 +1,6 @@
 """With the project's player, the graph gives what `predict` gives."""
 
+import contextlib
 import os
 import signal
 from itertools import groupby, islice
@@ -12,7 +13,7 @@ from wrist_intention.recordings.recording import Recording
 from wrist_intention.recordings.writing import Jpeg, write_bag
 from wrist_intention.streaming.model import Model
 from wrist_intention.streaming.pipeline import Pipeline
-from wrist_intention.streaming.samples import Sample
+from wrist_intention.streaming.samples import HANDS, Sample
 
 START = 1_700_000_000 * 10**9
 
@@ -83,6 +84,25 @@ def test_every_lap_of_an_awkward_bag_equals_offline_at_full_speed(domain, colour
     os.kill(pid := run.node_pid("player"), signal.SIGTERM)
     domain.wait_for(lambda: run.node_pid("player") not in (None, pid), "a new player")
     robot.hear_commitment("green")
+
+
+def test_a_reader_that_is_often_held_up_gets_every_step_without_a_break(domain, colours, tmp_path):
+    """Meanwhile the player sends more samples than Fast DDS's shared memory holds."""
+    samples = (Sample(hand, START + tick * 10**6, shaking(tick / 1000)) for tick in range(15_000) for hand in HANDS)
+    write_bag(tmp_path / "bag", samples)
+    expected = offline(tmp_path / "bag", colours)
+    robot = Robot(domain)
+    run = domain.start_cli("run", "--model", colours, "--bag", tmp_path / "bag", "--rate", 1000)
+    pid = domain.wait_for(lambda: run.node_pid("motion_features"), "the node")
+    domain.wait_for(lambda: steps(robot.estimates), "a first estimate")
+    with contextlib.suppress(ProcessLookupError):
+        while run.status is None:
+            for number, seconds in ((signal.SIGSTOP, 0.15), (signal.SIGCONT, 0.1)):
+                os.kill(pid, number)
+                domain.spin(seconds)
+    domain.spin(0.2)
+    runs = groupby(robot.estimates, lambda estimate: estimate.state != IntentionEstimate.NO_DATA)
+    assert [steps(run) for has_data, run in runs if has_data] == [expected]
 
 
 def laps(robot):

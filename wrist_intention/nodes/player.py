@@ -1,5 +1,6 @@
 """Plays a recording in place of the sensors, never far ahead of the estimates."""
 
+import os
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -118,5 +119,18 @@ class PlayerNode(BaseNode):
             self.report("playback", OK, "playing", played_s=f"{self._pacer.position:.1f}")
 
 
+def _repair_promptly() -> None:
+    """Have Fast DDS ask its readers what they miss every 20 ms instead of every 3 s, unless the user configures it.
+
+    Its shared memory holds 512 messages or 512 KiB. A burst overruns that whenever a reader is kept off the
+    processor, and the graph would go on without the lost messages long before they were sent again.
+    """
+    variables = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}
+    if not any(variable in os.environ for variable in variables.values()):
+        version = 3 if os.environ.get("ROS_DISTRO", "") >= "kilted" else 2
+        os.environ[variables[version]] = str(Path(__file__).parents[1] / "assets" / f"player_fastdds{version}.xml")
+
+
 def main() -> None:
+    _repair_promptly()
     run_node(PlayerNode)
