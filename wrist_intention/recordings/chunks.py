@@ -151,6 +151,8 @@ def open_unpacked(path: Path) -> IO[bytes]:
 def read_up_to(file: IO[bytes], size: int) -> bytes:
     if size > MAX_CHUNK_BYTES:
         raise ValueError("a record is larger than the limit")
+    if isinstance(file, io.BufferedReader):
+        return file.read(size)
     parts = []
     with suppress(EOFError):  # zstd raises it for a file that is cut, and would drop what it has unpacked
         while size and (part := cast(io.BufferedReader, file).read1(size)):

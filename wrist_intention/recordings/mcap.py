@@ -60,7 +60,7 @@ class Mcap(ChunkedStorage):
         while len(run) < RUN_BYTES and len(head := file.read(_RECORD.size)) == _RECORD.size:
             kind, size = _RECORD.unpack(head)
             if kind == CHUNK and not run:
-                return _unpack_chunk(read_up_to(file, size), size)
+                return _read_records(file, size)
             if kind not in (SCHEMA, CHANNEL, MESSAGE):
                 file.seek(-_RECORD.size, os.SEEK_CUR)
                 break
@@ -96,11 +96,17 @@ def _sized(body: bytes, at: int) -> bytes:
     return body[at + 4 : at + 4 + struct.unpack_from("<I", body, at)[0]]
 
 
-def _unpack_chunk(body: bytes, whole_size: int) -> bytes:
-    if len(body) < min(whole_size, _CHUNK.size + len("zstd") + 8):
+def _read_records(file: IO[bytes], chunk_size: int) -> bytes:
+    """Read a chunk's body. Its fields are read apart from its records, which may be megabytes to copy."""
+    head = read_up_to(file, min(_CHUNK.size, chunk_size))
+    if len(head) < min(_CHUNK.size, chunk_size):
         return b""
-    size, checksum, length = _CHUNK.unpack_from(body)
-    records = decompress(body[_CHUNK.size + length + 8 :], body[_CHUNK.size : _CHUNK.size + length].decode(), size)
-    if len(body) == whole_size and (len(records) != size or (checksum and zlib.crc32(records) != checksum)):
+    size, checksum, length = _CHUNK.unpack(head)
+    stored_size = chunk_size - _CHUNK.size - length - 8
+    if stored_size < 0:
+        raise ValueError("a chunk is shorter than its fields")
+    compression, stored = read_up_to(file, length + 8)[:length], read_up_to(file, stored_size)
+    records = stored and decompress(stored, compression.decode(), size)
+    if len(stored) == stored_size and (len(records) != size or (checksum and zlib.crc32(records) != checksum)):
         raise ValueError("a chunk does not match its size or checksum")
     return records
