@@ -1,18 +1,15 @@
 """Run a model over labelled recordings: whole, or each episode cut out as the paper has them."""
 
 import tempfile
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
+from functools import cached_property, partial
 from pathlib import Path
 
-from wrist_intention.api import MAX_PIPELINES, digest_all
 from wrist_intention.errors import UserError
 from wrist_intention.evaluation.folds import wearer_folds
 from wrist_intention.evaluation.metrics import Row, Run
-from wrist_intention.parallel import cores, map_ahead
+from wrist_intention.offline import Job, digest_all, run_jobs
 from wrist_intention.progress import say, track
 from wrist_intention.recordings.labels import Episode, Labelled, read_labels
 from wrist_intention.recordings.recording import Event, Recording
@@ -103,24 +100,22 @@ def clips(events: Iterable[Event], spans: Iterable[tuple[int, int]]) -> Iterator
 
 
 def _cut_trials(model: Model, data: Data, spans: Mapping[Labelled, Sequence[Episode]]) -> Iterator[list[Trial]]:
-    workers = min(cores(), len(data), MAX_PIPELINES) if model.spec.cameras else 1
-    own, abandoned = threading.local(), threading.Event()
+    jobs = [
+        Job(
+            recording,
+            partial(_play_clips, [(_stamp(recording, e.start), _stamp(recording, e.end)) for e in spans[item]]),
+        )
+        for item, recording in data.items()
+    ]
+    for results, (labelled, recording) in zip(
+        run_jobs(lambda _, cut: list(cut), jobs, model), data.items(), strict=True
+    ):
+        pairs = zip(spans[labelled], results, strict=True)
+        yield [Trial(model, labelled, recording, [episode], estimates, episode.start) for episode, estimates in pairs]
 
-    def work(labelled: Labelled) -> list[Trial]:
-        if not hasattr(own, "pipeline"):
-            own.pipeline = Pipeline(model, threads=cores() // workers)
-        recording, episodes = data[labelled], spans[labelled]
-        stamps = [(_stamp(recording, episode.start), _stamp(recording, episode.end)) for episode in episodes]
-        events = takewhile(lambda _: not abandoned.is_set(), recording.events(cameras=bool(model.spec.cameras)))
-        return [
-            Trial(model, labelled, recording, [episode], list(own.pipeline.run(clip)), episode.start)
-            for episode, clip in zip(episodes, clips(events, stamps), strict=True)
-        ]
 
-    try:
-        yield from map_ahead(work, data, workers)
-    finally:
-        abandoned.set()
+def _play_clips(spans: list[tuple[int, int]], pipeline: Pipeline, events: Iterable[Event]) -> Iterator[list[Estimate]]:
+    return (list(pipeline.run(clip)) for clip in clips(events, spans))
 
 
 def _respelt(episodes: Sequence[Episode], model: Model) -> list[Episode]:

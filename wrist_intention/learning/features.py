@@ -17,7 +17,7 @@ from wrist_intention.recordings.labels import Episode
 from wrist_intention.recordings.recording import Recording
 from wrist_intention.streaming.backbone import prepare_frame
 from wrist_intention.streaming.frames import FrameBuffer
-from wrist_intention.streaming.samples import HANDS, SECOND_NS, Flags, Floats, Frame, Picture
+from wrist_intention.streaming.samples import HANDS, SECOND_NS, Flags, Floats, Picture
 from wrist_intention.streaming.spec import MotionSpec
 from wrist_intention.streaming.steps import Window
 from wrist_intention.streaming.windows import Windower
@@ -57,13 +57,7 @@ class _Shot(NamedTuple):
 
 def read_windows(recording: Recording, motion: MotionSpec, buffer: FrameBuffer | None = None) -> Iterator[Window]:
     """Yield the recording's windows, while `buffer` holds the frames that a look at that step could use."""
-    windower = Windower(motion)
-    for event in recording.events(cameras=buffer is not None):
-        if not isinstance(event, Frame):
-            yield from windower.add(event)
-        elif buffer:
-            buffer.add(event)
-    yield from windower.flush()
+    return Windower(motion).cut(recording.events(cameras=buffer is not None), buffer.add if buffer else None)
 
 
 def extract(

@@ -21,7 +21,7 @@ from wrist_intention.recordings.tables import (
     plain_number,
     split_rows,
 )
-from wrist_intention.recordings.times import TimeFormat, time_format
+from wrist_intention.recordings.times import count_format, time_format
 from wrist_intention.recordings.units import ACCELERATIONS, RATE, Units, plain
 from wrist_intention.streaming.samples import SECOND_NS
 
@@ -92,8 +92,7 @@ class Sheet:
             rates = {units.rate_hz} if units.rate_hz else {float(rate) for rate in RATE.findall(preamble)} - {0.0}
             if len(rates) != 1 or len(self.imus) > 1 + (self._device is None):
                 raise UserError("It has no column of times: name one with --columns, or give a rate: --units 50Hz.")
-            rate = rates.pop()
-            self._format = TimeFormat(lambda count: round(int(count) * SECOND_NS / rate), 0)
+            self._format = count_format(rates.pop())
             return
         if self._device is not None:
             rows = [row for row in rows if "".join(row[self._device : self._device + 1]).strip() == self.imus[0]]

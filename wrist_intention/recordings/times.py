@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,8 +44,20 @@ def time_format(name: str, cells: Sequence[str], unit: int | None, mark: str) ->
     if unit is None:
         numbers = [float(plain_number(cell, mark)) for cell in cells if is_number(cell)]
         unit = _infer_unit(name, numbers)
-    scale = unit
-    return TimeFormat(lambda cell: round(Decimal(plain_number(cell, mark)) * scale), 2**32 * unit)
+    return TimeFormat(partial(_parse_number, mark, unit), 2**32 * unit)
+
+
+def count_format(rate_hz: float) -> TimeFormat:
+    """For rows without times, which are counted."""
+    return TimeFormat(partial(_parse_count, rate_hz), 0)
+
+
+def _parse_count(rate_hz: float, cell: str) -> int:
+    return round(int(cell) * SECOND_NS / rate_hz)
+
+
+def _parse_number(mark: str, unit: int, cell: str) -> int:
+    return round(Decimal(plain_number(cell, mark)) * unit)
 
 
 def _infer_unit(name: str, numbers: Sequence[float]) -> int:
@@ -76,13 +88,13 @@ def _clock_format(cells: Sequence[str]) -> TimeFormat:
         raise UserError(f"{printable(cells[0])!r} is not a time: give seconds, or 2024-01-31 12:00:00.250.")
     disorder = [sum(b < a for a, b in pairwise(_nanoseconds(match, way) for match in found)) for way in (False, True)]
     unpadded = disorder[1] < disorder[0]  # WitMotion writes 23.030 s as 23.30
+    return TimeFormat(partial(_parse_clock, unpadded), DAY_NS if found[0]["hour"] else DAY_NS // 24)
 
-    def parse(cell: str) -> int:
-        if match := _CLOCK.fullmatch(cell.strip()):
-            return _nanoseconds(match, unpadded)
-        raise ValueError(cell)
 
-    return TimeFormat(parse, DAY_NS if found[0]["hour"] else DAY_NS // 24)
+def _parse_clock(unpadded: bool, cell: str) -> int:
+    if match := _CLOCK.fullmatch(cell.strip()):
+        return _nanoseconds(match, unpadded)
+    raise ValueError(cell)
 
 
 def _nanoseconds(match: re.Match[str], unpadded: bool) -> int:

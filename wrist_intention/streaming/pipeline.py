@@ -37,11 +37,13 @@ class Pipeline:
     def run(self, events: Iterable[Sample | Frame]) -> Iterator[Estimate]:
         """Yield the estimates for a whole recording, whatever the pipeline has seen before."""
         self._windower.reset()
+        yield from self.run_windows(self._windower.cut(events, self._objects.frames.add))
+
+    def run_windows(self, windows: Iterable[Window]) -> Iterator[Estimate]:
+        """As `run`, for a recording that is being cut into windows elsewhere."""
         self._objects.clear()
         self.anticipator = Anticipator(self._model, self._required)
-        for event in events:
-            yield from self.add(event)
-        yield from map(self._step, self._windower.flush())
+        yield from map(self._step, windows)
 
     def _step(self, window: Window) -> Estimate:
         motion = self._motion.encode(window)

@@ -1,12 +1,12 @@
 """Cut accelerometer samples of any rate into one window a step."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wrist_intention.streaming.samples import GRAVITY, HANDS, SECOND_NS, STEP_NS, Floats, Hand, Sample
+from wrist_intention.streaming.samples import GRAVITY, HANDS, SECOND_NS, STEP_NS, Floats, Frame, Hand, Sample
 from wrist_intention.streaming.spec import MotionSpec
 from wrist_intention.streaming.steps import Step, Window
 
@@ -119,6 +119,15 @@ class Windower:
         while self._newest is not None and self._newest >= self._due:
             windows.append(self._close())
         return windows
+
+    def cut(self, events: Iterable[Sample | Frame], keep: Callable[[Frame], None] | None = None) -> Iterator[Window]:
+        """Yield a whole recording's windows. `keep` has been given the frames up to each."""
+        for event in events:
+            if not isinstance(event, Frame):
+                yield from self.add(event)
+            elif keep:
+                keep(event)
+        yield from self.flush()
 
     def _awaited(self) -> bool:
         return any(t.stamps and self._due - STEP_NS < t.stamps[-1] < self._due for t in self._tracks.values())
