@@ -2,8 +2,8 @@
 
     scripts/ros-env python benchmarks/scale.py [CASE...]
 
-The cases are minute, ten_hours, heavy_sensors and many_intentions. The first two are CSV files of one wrist, so they
-measure everything but the CNN, whose cost is a look's. heavy_sensors needs 3 GB of temporary space.
+The cases are minute, ten_hours, ten_hours_of_csv, heavy_sensors and many_intentions. They take half an hour, and need
+12 GB of temporary space. CPU is that of all of a command's processes, and memory that of its largest.
 """
 
 import os
@@ -20,11 +20,13 @@ import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from wrist_intention.recordings.ros1 import typestore
+from wrist_intention.recordings.writing import write_bag
 from wrist_intention.simulation.scenes import ROUTINES, START_NS, Scene, write_labels
 from wrist_intention.streaming.messages import IMAGE, IMU, restamp, write_imu
 from wrist_intention.streaming.samples import HANDS, SECOND_NS
 
 UPDATES = "--set updates=40"
+MINUTE = [*ROUTINES, *ROUTINES][:6]
 
 
 def write_csv(folder: Path, seconds: float, intentions: int = 0) -> None:
@@ -43,14 +45,24 @@ def write_csv(folder: Path, seconds: float, intentions: int = 0) -> None:
     write_labels(folder / "labels.csv", {"wrist.csv": episodes})
 
 
+def write_laps(folder: Path, seconds: float) -> None:
+    """Two IMUs at 50 Hz and two cameras at 6 fps, in laps of a minute, which is longer than views are remembered."""
+    scene = Scene(MINUTE, 0)
+    lap = [event for event in scene.events() if event.stamp < START_NS + 60 * SECOND_NS]
+    begins = range(0, round(seconds), 60)
+    write_bag(folder / "bag", (e._replace(stamp=e.stamp + begin * SECOND_NS) for begin in begins for e in lap))
+    episodes = [(begin + start, begin + end, name) for begin in begins for start, end, name, _ in scene.episodes]
+    write_labels(folder / "labels.csv", {"bag": episodes})
+
+
 def write_heavy_bag(folder: Path) -> None:
-    """Two IMUs at 1 kHz, and one camera's raw 1080p at 30 fps."""
-    scene, store = Scene(["use the computer"], 0), typestore()
+    """A minute of two IMUs at 1 kHz, and of one camera's raw 1080p at 30 fps."""
+    scene, store = Scene(MINUTE, 0), typestore()
     header = store.types["std_msgs/msg/Header"](store.types["builtin_interfaces/msg/Time"](0, 0), "right_wrist")
     with Writer(folder / "bag", version=8, storage_plugin=StoragePlugin.MCAP) as writer:
         imus = {hand: writer.add_connection(f"/wrist/{hand}/imu", IMU, typestore=store) for hand in HANDS}
         camera = writer.add_connection("/wrist/right/image", IMAGE, typestore=store)
-        for tick in range(int(scene.duration * 1000)):
+        for tick in range(60_000):
             stamp = START_NS + tick * SECOND_NS // 1000
             for hand, imu in imus.items():
                 writer.write(imu, stamp, write_imu(stamp, scene.acceleration(hand, tick / 1000), hand))
@@ -59,7 +71,6 @@ def write_heavy_bag(folder: Path) -> None:
                 image = store.types[IMAGE](header, 1080, 1920, "bgr8", 0, 5760, cv2.resize(small, (1920, 1080)).ravel())
                 writer.write(camera, stamp, restamp(bytes(store.serialize_cdr(image, IMAGE)), stamp))
     write_labels(folder / "labels.csv", {"bag": scene.episodes})
-    print(f"The bag holds {scene.duration:.0f} s.", file=sys.stderr)
 
 
 def verbs(recording: str, model: str = "") -> list[str]:
@@ -72,11 +83,16 @@ def verbs(recording: str, model: str = "") -> list[str]:
 
 
 def minute(folder: Path) -> list[str]:
-    write_csv(folder, 60)
-    return verbs("wrist.csv")
+    write_laps(folder, 60)
+    return verbs("bag")
 
 
 def ten_hours(folder: Path) -> list[str]:
+    write_laps(folder, 36_000)
+    return verbs("bag")
+
+
+def ten_hours_of_csv(folder: Path) -> list[str]:
     write_csv(folder, 36_000)
     return verbs("wrist.csv")
 
@@ -108,7 +124,7 @@ def cost(folder: Path, *arguments: str) -> str:
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (minute, ten_hours, heavy_sensors, many_intentions)}
+    cases = {case.__name__: case for case in (minute, ten_hours, ten_hours_of_csv, heavy_sensors, many_intentions)}
     for name in sys.argv[1:] or cases:
         # A command's peak memory starts at its parent's, so the inputs are made in another process.
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as maker:

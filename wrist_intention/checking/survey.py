@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wrist_intention.errors import UserError
 from wrist_intention.parallel import cores, map_ahead
 from wrist_intention.recordings.sources import Reading, Vector
-from wrist_intention.streaming.backbone import BLANK
+from wrist_intention.streaming.backbone import is_blank
 from wrist_intention.streaming.clocks import Clocks
 from wrist_intention.streaming.samples import SECOND_NS, Picture
 from wrist_intention.streaming.windows import SATURATED, SILENT_NS
@@ -130,4 +130,4 @@ def _glance(frame: tuple[str, "partial[Picture]"]) -> Glance:
     except UserError as error:
         return Glance(name, str(error))
     stride = max(min(picture.shape[:2]) // GLANCE, 1)
-    return Glance(name, blank=bool(picture[::stride, ::stride].std(axis=(0, 1)).max() < BLANK))
+    return Glance(name, blank=is_blank(picture[::stride, ::stride]))

@@ -19,6 +19,7 @@ from torch.utils.data import DataLoader, Dataset
 from wrist_intention.learning.losses import anticipation_loss, policy_loss
 from wrist_intention.learning.motion_network import PLAIN
 from wrist_intention.learning.network import Network
+from wrist_intention.learning.processors import device, threads_up_to
 from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.splicing import Splicer
 from wrist_intention.learning.streams import Batch
@@ -34,10 +35,6 @@ WARM_SHARE = 0.5
 DETAILED = 0.5
 EXPLORE = 0.04
 SAVE_EVERY_S = 20.0
-
-
-def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 class Rounds(Dataset[tuple[Batch, Tensor]]):
@@ -75,11 +72,10 @@ class Fitting:
         if checkpoint.exists():
             self._restore(checkpoint)
             say(f"Taking up an interrupted training at {self._round / self._rounds:.0%}.")
-        saved, threads, left = time.monotonic(), torch.get_num_threads(), range(self._round, self._rounds)
+        saved, left = time.monotonic(), range(self._round, self._rounds)
         # The matrices are too small to keep many threads busy, so other cores splice the streams.
         workers = min(cores() // 2, 4)
-        torch.set_num_threads(min(threads, cores() - workers, 4))
-        try:
+        with threads_up_to(min(cores() - workers, 4)):
             loader = DataLoader(self._streams, batch_size=None, sampler=left, num_workers=workers)
             for batch, detailed in track(loader, "Training", len(left)):
                 self._run_round(batch.to(device()), detailed.to(device()))
@@ -87,8 +83,6 @@ class Fitting:
                 if time.monotonic() - saved > SAVE_EVERY_S:
                     self._save(checkpoint)
                     saved = time.monotonic()
-        finally:
-            torch.set_num_threads(threads)
         self._network.eval()
 
     def _run_round(self, batch: Batch, detailed: Tensor) -> None:

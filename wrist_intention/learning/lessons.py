@@ -23,7 +23,7 @@ OWN_WIDTH = 96
 
 def new_network(intentions: int, head: ObjectHead | None, settings: Settings, own_motion: bool = False) -> Network:
     torch.manual_seed(settings.seed)
-    hidden = settings.hidden or (96 if intentions <= 24 and not own_motion else 128 if intentions <= 80 else 256)
+    hidden = settings.hidden or (96 if intentions <= 24 and not own_motion else 128 if intentions <= 300 else 256)
     objects = len(head.names) if head else 0
     return Network(Shape(intentions=intentions, objects=objects, hidden=hidden, own_width=OWN_WIDTH * own_motion))
 

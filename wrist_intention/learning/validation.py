@@ -12,8 +12,8 @@ from torch.nn import functional as F
 
 from wrist_intention.evaluation.metrics import Figures, Row, Run, score
 from wrist_intention.learning.clips import NOTHING, Clip
-from wrist_intention.learning.fitting import device
 from wrist_intention.learning.network import UNCALIBRATED, Heads, Network
+from wrist_intention.learning.processors import device, threads_up_to
 from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.streams import Batch, Piece, annotate
 from wrist_intention.learning.thresholds import Tally, choose_threshold, episodes_needed
@@ -24,6 +24,8 @@ from wrist_intention.streaming.samples import STEP_S
 from wrist_intention.streaming.spec import CommitmentSpec
 
 BUDGET_MARGIN = 0.95
+UNITS_PER_THREAD = 2**14
+"""Of an LSTM layer, over all the trials. A step with fewer gains nothing from another thread."""
 
 
 class Trial(NamedTuple):
@@ -48,6 +50,7 @@ class Validation:
     def __init__(self, network: Network, trials: Sequence[Trial], intentions: Sequence[str], kind: str) -> None:
         self._network, self._trials, self._intentions = network, trials, intentions
         self._trigger = Trigger(network, kind)
+        self._threads = 1 + len(trials) * network.shape.hidden // UNITS_PER_THREAD
         longest = max(trial.clip.steps for trial in trials)
         streams = []
         for trial in trials:
@@ -59,10 +62,12 @@ class Validation:
             self._motion = network.to(device()).eval().encode(self._batch.signal, self._batch.present)
 
     def look_at(self, budget: float) -> float:
-        return threshold_for(budget * BUDGET_MARGIN, self._trigger, self._batch, self._motion)
+        with threads_up_to(self._threads):
+            return threshold_for(budget * BUDGET_MARGIN, self._trigger, self._batch, self._motion)
 
     def roll_out(self, look_at: float) -> Rollout:
-        return roll_out(self._trigger, self._batch, self._motion, look_at)
+        with threads_up_to(self._threads):
+            return roll_out(self._trigger, self._batch, self._motion, look_at)
 
     def fit_confidence(self, look_at: float) -> None:
         """Fit the core's `calibration` to the trials."""

@@ -71,7 +71,11 @@ def prepare_frame(frame: Frame, spec: BackboneSpec) -> Picture | None:
         return None
     top, left = (int(side * (1 - spec.crop) / 2) for side in whole.shape[:2])
     picture = fit(whole[top : whole.shape[0] - top, left : whole.shape[1] - left], spec)
-    return picture if cv2.meanStdDev(picture)[1].max() >= BLANK else None
+    return None if is_blank(picture) else picture
+
+
+def is_blank(picture: Picture) -> bool:
+    return bool(cv2.meanStdDev(picture)[1].max() < BLANK)
 
 
 def embed(backbone: Graph, picture: Picture) -> Floats:

@@ -11,15 +11,12 @@ from torch import Tensor, nn
 
 from wrist_intention.errors import UserError
 from wrist_intention.learning.paper.settings import Descent
+from wrist_intention.learning.processors import device
 from wrist_intention.progress import track
 from wrist_intention.storage import cache_folder, write_atomically
 
 SAVE_EVERY_S = 60.0
 DECAY = 0.1
-
-
-def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 class Trainer:

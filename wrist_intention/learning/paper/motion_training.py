@@ -13,10 +13,11 @@ from torch import Tensor, nn
 from wrist_intention.errors import UserError
 from wrist_intention.evaluation.folds import wearer_folds
 from wrist_intention.learning.features import read_windows
-from wrist_intention.learning.paper.descent import Trainer, accuracy, device
+from wrist_intention.learning.paper.descent import Trainer, accuracy
 from wrist_intention.learning.paper.encoders import MotionCard, save_encoder
 from wrist_intention.learning.paper.networks import MotionCNN
 from wrist_intention.learning.paper.settings import MOTION, Architecture, MotionSettings
+from wrist_intention.learning.processors import device
 from wrist_intention.progress import track
 from wrist_intention.recordings.labels import Labelled
 from wrist_intention.recordings.recording import Recording

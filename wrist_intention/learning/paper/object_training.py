@@ -16,9 +16,10 @@ from torch import Tensor, nn
 
 from wrist_intention.errors import UserError
 from wrist_intention.learning.paper.cnn import ObjectCNN, feature_count, load_cnn, resolve
-from wrist_intention.learning.paper.descent import Trainer, accuracy, device
+from wrist_intention.learning.paper.descent import Trainer, accuracy
 from wrist_intention.learning.paper.encoders import ObjectCard, check_place, save_encoder
 from wrist_intention.learning.paper.settings import ObjectSettings
+from wrist_intention.learning.processors import device, threads_up_to
 from wrist_intention.recordings.sources import printable
 from wrist_intention.streaming.backbone import fit
 from wrist_intention.streaming.samples import Picture
@@ -136,11 +137,10 @@ def _read(path: Path) -> Picture:
 
 @torch.no_grad()
 def _frames_per_second(cnn: ObjectCNN, picture: Tensor) -> float:
-    threads, seconds = torch.get_num_threads(), []
-    torch.set_num_threads(1)
-    for _ in range(TIMED_FRAMES):
-        start = time.perf_counter()
-        cnn(picture).cpu()
-        seconds.append(time.perf_counter() - start)
-    torch.set_num_threads(threads)
+    seconds = []
+    with threads_up_to(1):
+        for _ in range(TIMED_FRAMES):
+            start = time.perf_counter()
+            cnn(picture).cpu()
+            seconds.append(time.perf_counter() - start)
     return 1 / median(seconds)

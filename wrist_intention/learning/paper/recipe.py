@@ -10,12 +10,13 @@ from wrist_intention.errors import UserError
 from wrist_intention.evaluation.metrics import Spans
 from wrist_intention.learning.paper.anticipation_training import fix_motion, train_always_on, train_jointly
 from wrist_intention.learning.paper.clips import Clips, Steps, class_count, plan
-from wrist_intention.learning.paper.descent import Trainer, device
+from wrist_intention.learning.paper.descent import Trainer
 from wrist_intention.learning.paper.encoders import MotionCard, digest, load_motion, weights_of
 from wrist_intention.learning.paper.graphs import export
 from wrist_intention.learning.paper.looks import Backbone, read_looks
 from wrist_intention.learning.paper.networks import Anticipation, MotionCNN, Policy
 from wrist_intention.learning.paper.settings import MOTION, PaperSettings
+from wrist_intention.learning.processors import device
 from wrist_intention.progress import say, track
 from wrist_intention.recordings.labels import Labelled
 from wrist_intention.recordings.recording import Recording
