@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wrist_intention.learning.thresholds import Tally, choose_threshold, supports
+from wrist_intention.learning.thresholds import Commitments, choose_threshold, supports
 
 
 def commitments(seed, episodes, overconfidence, hopeless=0.0):
@@ -12,7 +12,7 @@ def commitments(seed, episodes, overconfidence, hopeless=0.0):
         return overconfidence * (1 - threshold) / 2 + hopeless
 
     def tally_at(threshold):
-        return Tally(episodes, int((luck < error_at(threshold)).sum()), episodes * (1 - threshold) / 2)
+        return Commitments(episodes, int((luck < error_at(threshold)).sum()), episodes * (1 - threshold) / 2)
 
     return tally_at, error_at
 
@@ -30,13 +30,13 @@ def commitments(seed, episodes, overconfidence, hopeless=0.0):
     ],
 )
 def test_a_precision_needs_enough_right_commitments(made, wrong, confidence, expected):
-    assert supports(0.95, Tally(made, wrong, made * (1 - confidence))) is expected
+    assert supports(0.95, Commitments(made, wrong, made * (1 - confidence))) is expected
 
 
 def test_a_lucky_threshold_is_not_trusted_beside_laxer_ones_that_err():
-    lucky = Tally(60, 1, 5.0)
+    lucky = Commitments(60, 1, 5.0)
     assert supports(0.95, lucky)
-    assert not supports(0.95, lucky, [Tally(66, 9, 7.0), Tally(70, 12, 9.0)])
+    assert not supports(0.95, lucky, [Commitments(66, 9, 7.0), Commitments(70, 12, 9.0)])
 
 
 @pytest.mark.parametrize("episodes", [70, 1000])

@@ -17,7 +17,7 @@ CAUTION = 0.5
 LOWEST, HIGHEST = 0.5, 0.9999
 
 
-class Tally(NamedTuple):
+class Commitments(NamedTuple):
     """The commitments under one threshold."""
 
     made: int
@@ -31,7 +31,7 @@ def episodes_needed(precision: float) -> int:
     return round(1 / (1 - precision))
 
 
-def supports(precision: float, tally: Tally, laxer: Sequence[Tally] = ()) -> bool:
+def supports(precision: float, tally: Commitments, laxer: Sequence[Commitments] = ()) -> bool:
     """Tell whether a threshold's commitments show the precision.
 
     A few dozen hold two or three errors, which is mostly luck. So the errors are estimated from the doubt, times
@@ -45,7 +45,9 @@ def supports(precision: float, tally: Tally, laxer: Sequence[Tally] = ()) -> boo
     return bool(tally.doubt * (wrong + CAUTION * wrong**0.5) / doubt <= allowed)
 
 
-def choose_threshold(tally_at: Callable[[float], Tally], precision: float, cautious: float) -> tuple[float, list[str]]:
+def choose_threshold(
+    tally_at: Callable[[float], Commitments], precision: float, cautious: float
+) -> tuple[float, list[str]]:
     """Return the lowest threshold that supports the precision, or else one from `cautious` up, with a note."""
     tally_at = cache(tally_at)
 

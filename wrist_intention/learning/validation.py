@@ -16,7 +16,7 @@ from wrist_intention.learning.network import UNCALIBRATED, Heads, Network
 from wrist_intention.learning.processors import device, threads_up_to
 from wrist_intention.learning.settings import Settings
 from wrist_intention.learning.streams import Batch, Piece, annotate
-from wrist_intention.learning.thresholds import Tally, choose_threshold, episodes_needed
+from wrist_intention.learning.thresholds import Commitments, choose_threshold, episodes_needed
 from wrist_intention.learning.triggers import Rollout, Trigger, roll_out, threshold_for
 from wrist_intention.recordings.labels import Episode
 from wrist_intention.streaming.commitment import Belief, Committer
@@ -113,11 +113,11 @@ class Validation:
             runs.append((trial.episodes, rows))
         return runs
 
-    def tally(self, rollout: Rollout, commit_at: float) -> Tally:
+    def tally(self, rollout: Rollout, commit_at: float) -> Commitments:
         runs = [Run(*run) for run in self.runs(rollout, commit_at)]
         right = sum(outcome.commit is not None for run in runs for outcome in run.outcomes())
         doubts = [1 - run.rows[run.between(0, c.time).stop - 1].confidence for run in runs for c in run.commits]
-        return Tally(len(doubts), len(doubts) - right, sum(doubts))
+        return Commitments(len(doubts), len(doubts) - right, sum(doubts))
 
 
 def calibrate(
