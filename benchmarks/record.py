@@ -67,7 +67,7 @@ def measure(case):
     with tempfile.TemporaryDirectory() as folder, Domain() as domain:
         create = domain.node.create_publisher
         imu = (case.imu_hz * case.speed, lambda: write_imu(time.time_ns(), (0.0, 0.0, 9.8), "wrist"))
-        publishers = {create(Imu, topics.imu(hand), 1000): imu for hand in HANDS}
+        publishers = {create(Imu, topics.imu(hand), topics.IMU_DEPTH): imu for hand in HANDS}
         kind, depth = (Image, 10) if case.raw else (CompressedImage, 100)
         for hand in HANDS[:1] if case.raw else HANDS:
             publishers[create(kind, topics.image(hand, not case.raw), depth)] = (case.fps * case.speed, lambda: frame)
@@ -82,6 +82,10 @@ def measure(case):
         with Reader(next(Path(folder).iterdir())) as reader:
             for topic, count in sent.items():
                 print(f"{topic}: stored {reader.topics[topic].msgcount} of {count}")
+        print(
+            *(line for line in process.output.splitlines() if line.startswith(("warning: DDS", "warning: disk"))),
+            sep="\n",
+        )
     print(f"CPU {usage.ru_utime + usage.ru_stime:.1f} s with the start, peak memory {usage.ru_maxrss / 1024:.0f} MB")
 
 

@@ -2,6 +2,7 @@ import resource
 import signal
 import subprocess
 import time
+from itertools import count
 
 import pytest
 from rosbags.highlevel import AnyReader
@@ -121,6 +122,34 @@ def test_a_study_keeps_estimates_named_topics_and_the_calibration_but_no_picture
     events = {type(event): event for event in Recording(bag.parent).events()}
     assert events[Sample].acceleration[0] == 1
     assert events[Frame].decode(0)[-1, -1, 0] == 200
+
+
+def test_messages_that_never_arrive_are_counted(domain, tmp_path):
+    Drivers(domain)
+    room = domain.node.create_publisher(CompressedImage, "room", 1)
+    process = domain.start_cli("record", tmp_path, "--study", "--keep", "room")
+    numbers = count()
+
+    def publish(mark):
+        room.publish(CompressedImage(format=f"{next(numbers)} {mark}"))
+
+    def is_stored(mark):
+        publish(mark)
+        return any(mark.encode() in bag.read_bytes() for bag in tmp_path.glob("*/*.mcap"))
+
+    domain.wait_for(lambda: is_stored("before the stall"))
+    process.popen.send_signal(signal.SIGSTOP)
+    for _ in range(2000):
+        publish("")
+    process.popen.send_signal(signal.SIGCONT)
+    domain.wait_for(lambda: is_stored("after the stall"))
+    assert process.stop() == 0
+
+    with AnyReader([next(tmp_path.iterdir())]) as reader:
+        messages = reader.messages([c for c in reader.connections if c.topic == "/room"])
+        stored = [int(reader.deserialize(data, c.msgtype).format.split()[0]) for c, _, data in messages]
+    (warning,) = [line for line in process.output.splitlines() if line.startswith("warning: DDS")]
+    assert f"{stored[-1] - stored[0] + 1 - len(stored)} of /room" in warning
 
 
 def test_watch_follows_the_state_and_says_when_it_stops(domain):

@@ -35,6 +35,9 @@ class Feed:
         self._subscribe(reliable=reliability != "best_effort")
         self.name: str = self._subscription.topic_name
         self.count = 0
+        self.lost = 0
+        """Messages that were published between two that came. Those of several publishers are not counted."""
+        self._number: int | None = None
         self._heard = self._looked_up = time.monotonic()
         self._counted = 0, self._heard
 
@@ -47,6 +50,7 @@ class Feed:
                 data, info = taken
                 # Humble's Cyclone DDS leaves the time of receipt at zero.
                 messages.append((data, info["source_timestamp"], info["received_timestamp"] or time.time_ns()))
+                self._note_number(info.get("publication_sequence_number"))  # Humble's rclpy has none
         now = time.monotonic()
         if messages:
             self.count += len(messages)
@@ -85,6 +89,11 @@ class Feed:
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
+
+    def _note_number(self, number: int | None) -> None:
+        if number and self._number and number > self._number + 1 and self._node.count_publishers(self.name) <= 1:
+            self.lost += number - self._number - 1
+        self._number = number
 
     def _has_best_effort_publisher(self) -> bool:
         publishers = self._node.get_publishers_info_by_topic(self.name)

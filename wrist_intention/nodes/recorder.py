@@ -72,12 +72,15 @@ class RecorderNode(BaseNode):
             rows = [Health(r.name, WARN, f"{reason}: not stored") if r.name.endswith(" camera") else r for r in rows]
         if dropped := self._recorder.dropped:
             rows.append(Health("disk", ERROR, f"too slow, {dropped} messages are lost: record compressed images"))
+        if lost := [f"{each.tap.lost} of {each.label}" for each in self.inputs if each.tap and each.tap.lost]:
+            cure = "publish them reliably and with a deeper queue, or send compressed images"
+            rows.append(Health("DDS", WARN, f"messages did not arrive ({', '.join(lost)}): {cure}"))
         return [*rows, self._calibration]
 
     def close(self) -> None:
         self.store()
         absent = [each.health() for each in self.inputs if not (each.is_sensor or each.tap)]
-        own = [row for row in self.health()[len(self.inputs) :] if row.level == ERROR]
+        own = [row for row in self.health()[len(self.inputs) :] if row.level != OK]
         self.warnings = [f"{row.name}: {row.text}." for row in absent + own]
 
     def _note_model(self, estimate: IntentionEstimate) -> None:

@@ -54,6 +54,10 @@ class Tap:
         self.count += len(messages)
         return messages
 
+    @property
+    def lost(self) -> int:
+        return self._feed.lost if self._feed else 0
+
     def _receive(self, data: bytes) -> None:
         self._latched.append((time.time_ns(), data))
 
