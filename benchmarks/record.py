@@ -82,10 +82,9 @@ def measure(case):
         with Reader(next(Path(folder).iterdir())) as reader:
             for topic, count in sent.items():
                 print(f"{topic}: stored {reader.topics[topic].msgcount} of {count}")
-        print(
-            *(line for line in process.output.splitlines() if line.startswith(("warning: DDS", "warning: disk"))),
-            sep="\n",
-        )
+        for line in process.output.splitlines():
+            if line.startswith(("warning: DDS", "warning: disk")):
+                print(line)
     print(f"CPU {usage.ru_utime + usage.ru_stime:.1f} s with the start, peak memory {usage.ru_maxrss / 1024:.0f} MB")
 
 
