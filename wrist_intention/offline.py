@@ -72,8 +72,8 @@ def run_jobs(
         pipeline = prepare()
         yield from (digest(recording, play(pipeline, recording.events(cameras))) for recording, play in jobs)
         return
-    if model.spec.objects and "backbone" not in model.spec.files:
-        prepare_backbone(model.spec.objects.backbone)  # here, where Ctrl-C reaches its download
+    if model.outside_backbone:
+        prepare_backbone(model.outside_backbone)  # here, where Ctrl-C reaches its download
     idle: SimpleQueue[Worker[Pipeline]] = SimpleQueue()
 
     def work(job: Job) -> R:

@@ -50,7 +50,7 @@ def _time_look(model: Model, example: Callable[[int], Picture] | None) -> float 
     from wrist_intention.streaming.objects import ObjectEncoder
 
     spec = model.spec.objects
-    if spec is None or not ("backbone" in model.spec.files or backbone_path(spec.backbone).exists()):
+    if spec is None or (model.outside_backbone and not backbone_path(model.outside_backbone).exists()):
         return None
     noise = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
     usable = example and prepare_frame(Frame("right", 0, example), spec.backbone) is not None

@@ -17,7 +17,7 @@ def bundle(
     source = Model.load(model)
     check_output(output)
     files = {role: source.read(role) for role in source.spec.files}
-    if source.spec.objects and "backbone" not in files:
-        files["backbone"] = prepare_backbone(source.spec.objects.backbone).read_bytes()
+    if source.outside_backbone:
+        files["backbone"] = prepare_backbone(source.outside_backbone).read_bytes()
     save_model(output, source.spec, files)
     print(f"Wrote {output}. It needs no download.")

@@ -100,18 +100,15 @@ def clips(events: Iterable[Event], spans: Iterable[tuple[int, int]]) -> Iterator
 
 
 def _cut_trials(model: Model, data: Data, spans: Mapping[Labelled, Sequence[Episode]]) -> Iterator[list[Trial]]:
-    jobs = [
-        Job(
-            recording,
-            partial(_play_clips, [(_stamp(recording, e.start), _stamp(recording, e.end)) for e in spans[item]]),
-        )
-        for item, recording in data.items()
-    ]
-    for results, (labelled, recording) in zip(
-        run_jobs(lambda _, cut: list(cut), jobs, model), data.items(), strict=True
-    ):
-        pairs = zip(spans[labelled], results, strict=True)
-        yield [Trial(model, labelled, recording, [episode], estimates, episode.start) for episode, estimates in pairs]
+    jobs = []
+    for labelled, recording in data.items():
+        stamps = [(_stamp(recording, episode.start), _stamp(recording, episode.end)) for episode in spans[labelled]]
+        jobs.append(Job(recording, partial(_play_clips, stamps)))
+    for played, labelled in zip(run_jobs(lambda _, cut: list(cut), jobs, model), data, strict=True):
+        yield [
+            Trial(model, labelled, data[labelled], [episode], estimates, episode.start)
+            for episode, estimates in zip(spans[labelled], played, strict=True)
+        ]
 
 
 def _play_clips(spans: list[tuple[int, int]], pipeline: Pipeline, events: Iterable[Event]) -> Iterator[list[Estimate]]:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from wrist_intention.errors import UserError
 from wrist_intention.storage import write_atomically
 from wrist_intention.streaming.graphs import CPU, Graph
-from wrist_intention.streaming.spec import FORMAT_VERSION, ModelSpec, Role
+from wrist_intention.streaming.spec import FORMAT_VERSION, BackboneSpec, ModelSpec, Role
 
 DEFAULT_MODEL = Path(__file__).resolve().parents[1] / "assets" / "default_model"
 MANIFEST = "model.json"
@@ -39,6 +39,11 @@ class Model:
         for role in model.spec.files:
             model.read(role)
         return model
+
+    @property
+    def outside_backbone(self) -> BackboneSpec | None:
+        """The backbone that must come from the cache; None if the folder holds it, or the model has none."""
+        return self.spec.objects.backbone if self.spec.objects and "backbone" not in self.spec.files else None
 
     def read(self, role: Role) -> bytes:
         if role not in self.spec.files:

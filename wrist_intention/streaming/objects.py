@@ -27,10 +27,10 @@ class ObjectEncoder:
         self._spec = model.spec.objects
         self._head = model.graph("objects") if "objects" in model.spec.files else None
         self.clear()
-        if "backbone" in model.spec.files:
-            self._backbone = model.graph("backbone", threads, provider)
+        if model.outside_backbone:
+            self._backbone = cached_backbone(model.outside_backbone, threads, provider)
         elif self._spec:
-            self._backbone = cached_backbone(self._spec.backbone, threads, provider)
+            self._backbone = model.graph("backbone", threads, provider)
 
     def clear(self) -> None:
         """Forget every frame and what was computed from it."""
